@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from stats.methods.resampling import paired_bootstrap
+from stats.methods.resampling import Resampled, paired_bootstrap
 from stats.methods.results import Bounds, Floats
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ class TextMetric:
     key: str
     name: str
     signature: str
-    scores: Bounds  # per bot
+    scores: Resampled  # per bot
     differences: Bounds  # per pair of bots, in the order of `np.triu_indices(bots, 1)`
     responses: Floats  # each response's own figure, with a row per bot; NaN if it has none
 
@@ -121,7 +121,7 @@ def _distinct(words: list[list[Words]], order: int, seed: int) -> TextMetric:
     definition = f"different {unit} as a share of all {unit}"
     found = _ratio(f"distinct_{order}", f"Distinct-{order}", definition, statistics.tolist(), seed)
     scores = found.scores
-    clipped = Bounds(scores.estimate, scores.low.clip(0, 1), scores.high.clip(0, 1))
+    clipped = replace(scores, low=scores.low.clip(0, 1), high=scores.high.clip(0, 1))
     return replace(found, scores=clipped, responses=alone)
 
 
