@@ -11,7 +11,8 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from bots import bulk
-from bots.models import Bot, Corpus, PromptSet, ResponseSet
+from bots.models import Bot, Corpus, PromptSet, ResponseSet, TrainingRun
+from bots.training.vectors import release_vectors
 from evalsite.accounts import audit
 from evalsite.accounts.models import User
 from evalsite.accounts.projects import delete_folder, project_folder
@@ -34,6 +35,7 @@ def delete_corpus(corpus: Corpus, user: User | None = None) -> None:
 
 def delete_bot(bot: Bot, user: User | None = None) -> None:
     """With its response sets and files."""
+    vectors = TrainingRun.objects.filter(bot=bot).values_list("vectors", flat=True).first()
     with transaction.atomic():
         _refuse_if_used(bot.name, "round", _rounds(Bot.objects.filter(pk=bot.pk)))
         audit.record(bot.project_id, user, "deleted", f"the bot {bot}")
@@ -47,6 +49,7 @@ def delete_bot(bot: Bot, user: User | None = None) -> None:
         else:
             this.delete()
     delete_folder(f"{project_folder(bot.project_id)}/bots/{bot.pk}")
+    release_vectors(vectors)
     _clear_away(bot.project_id, hidden, [])
 
 

@@ -13,6 +13,7 @@ from bots.corpora.recipe import TRAIN, VALIDATION
 from bots.models import Corpus, TrainingRun
 from bots.neural.progress import Position
 from bots.neural.settings import Settings
+from bots.training.vectors import release_vectors
 from evalsite.accounts.projects import delete_folder
 from evalsite.errors import UserError
 from evalsite.jobs.running import Progress, StoppedError
@@ -42,6 +43,7 @@ def train(progress: Progress, run_id: int) -> None:
         _follow(trainer, run, progress)
         archive = write_archive(replace(trainer.result(), seen=record_of(pairs["prompt"])))
         _store(run, progress, "archive", f"{run.folder}/bot.zip", archive)
+    release_vectors(run.vectors)
     _update(run, progress, checkpoint="", vectors="")
     delete_folder(run.scratch_folder)
 

@@ -6,16 +6,17 @@ from pathlib import PurePath
 from typing import Any
 
 from django.core.files import File
-from django.core.files.storage import default_storage
 from django.db import transaction
 
 from bots.models import Bot, Corpus, TrainingRun
 from bots.naming import free_name, require_free_bot_name
 from bots.neural.settings import ARCHITECTURES, Settings
 from bots.training.job import train
+from bots.training.vectors import release_vectors, store_vectors
 from evalsite.accounts.audit import record
 from evalsite.accounts.models import Project, User
 from evalsite.accounts.projects import delete_folder
+from evalsite.errors import UserError
 from evalsite.jobs.models import Job, Queue
 from evalsite.jobs.queueing import enqueue
 
@@ -29,15 +30,18 @@ def start_training(
     after: Iterable[Job] = (),
 ) -> TrainingRun:
     """Creates the bot and queues its training. Work that needs the bot can wait for `run.job`."""
+    name, stored = require_free_bot_name(corpus.project, name), ""
     if vectors:
         from bots.neural.vectors import check_vector_size
 
         check_vector_size(vectors, settings.embedding_size)
-    with new_run(corpus.project, name, settings, corpus) as run:
-        if vectors:
-            run.vectors_name = PurePath(vectors.name or "").name
-            run.vectors = default_storage.save(f"{run.scratch_folder}/vectors", vectors)
+        # Before the first write, so that no lock is held while gigabytes are copied.
+        stored = store_vectors(corpus.project_id, vectors)
+    try:
         with transaction.atomic():
+            run = add_run(corpus.project, name, settings, corpus)
+            run.vectors = stored
+            run.vectors_name = PurePath(vectors.name or "").name if vectors else ""
             run.job = enqueue(
                 corpus.project_id,
                 train,
@@ -49,7 +53,19 @@ def start_training(
             )
             run.save()
             record(corpus.project_id, user, "started training", run.bot.name)
+    except UserError:
+        release_vectors(stored)
+        raise
     return run
+
+
+@transaction.atomic
+def add_run(
+    project: Project, name: str, settings: Settings, corpus: Corpus | None = None
+) -> TrainingRun:
+    name = require_free_bot_name(project, name)
+    bot = project.bots.create(name=name, kind=Bot.Kind.NEURAL, corpus=corpus)
+    return TrainingRun.objects.create(bot=bot, settings_definition=settings.as_dict())
 
 
 @contextmanager
@@ -60,15 +76,12 @@ def new_run(
 
     It is no transaction: copying gigabytes under SQLite's one write lock would hold up raters.
     """
-    with transaction.atomic():
-        name = require_free_bot_name(project, name)
-        bot = project.bots.create(name=name, kind=Bot.Kind.NEURAL, corpus=corpus)
-        run = TrainingRun.objects.create(bot=bot, settings_definition=settings.as_dict())
+    run = add_run(project, name, settings, corpus)
     try:
         yield run
     except BaseException:
         delete_folder(run.folder)
-        bot.delete()
+        run.bot.delete()
         raise
 
 

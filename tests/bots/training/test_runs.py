@@ -8,6 +8,7 @@ from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
+from bots.actions.deletion import delete_bot
 from bots.actions.generation import start_generation
 from bots.actions.prompt_sets import draw_prompts
 from bots.models import Bot, TrainingRun
@@ -76,6 +77,23 @@ def test_vectors_set_the_embedding_size_and_the_first_embeddings(researcher, cor
     bot = trained_bot(Bot.objects.get())
     row = bot.weights["source_embedding/embeddings"][bot.vocabulary.pieces.index("like")]
     assert row.tolist() == pytest.approx([7, 8, 9], abs=1e-3)
+
+
+def test_waiting_runs_share_one_copy_of_their_vectors_until_the_last_is_done(corpus, run_jobs):
+    def start(name, row):
+        vectors = SimpleUploadedFile("tiny.vec", b"1 3\nlike " + row)
+        return start_training(
+            corpus, name, tiny_settings(embedding_size=3, epochs=1), None, vectors
+        )
+
+    first, second, other = start("A", b"7 8 9"), start("B", b"7 8 9"), start("C", b"1 2 3")
+    assert first.vectors == second.vectors != other.vectors
+    delete_bot(first.bot)
+    delete_bot(other.bot)
+    assert [default_storage.exists(run.vectors) for run in (second, other)] == [True, False]
+    run_jobs()
+    assert TrainingRun.objects.get().ready
+    assert not default_storage.exists(second.vectors)
 
 
 def test_a_cancelled_run_goes_on_from_its_checkpoint(corpus, run_jobs, monkeypatch):
