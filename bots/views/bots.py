@@ -7,6 +7,7 @@ from django.views.decorators.http import require_POST
 from bots.actions.bots import add_retrieval_bot, rename_bot
 from bots.actions.deletion import delete_bot
 from bots.forms.bots import RetrievalForm
+from bots.models import Bot
 from evalsite.accounts.access import ProjectRequest, member
 from evalsite.accounts.models import Role
 from evalsite.forms import refusals_shown_on
@@ -19,7 +20,8 @@ def bot_list(request: ProjectRequest) -> HttpResponse:
     page = Paginator(bots.select_related("corpus", "training__job"), 60).get_page(
         request.GET.get("page")
     )
-    return render(request, "bots/bots.html", {"page": page})
+    any_trained = any(bot.kind == Bot.Kind.NEURAL and bot.corpus_id for bot in page)
+    return render(request, "bots/bots.html", {"page": page, "any_trained": any_trained})
 
 
 @member(Role.VIEWER)

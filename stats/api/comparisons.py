@@ -1,68 +1,66 @@
 """Trained bots compared by loss and BLEU, without a round."""
 
-from typing import Any
-
 from django.http import Http404
 from rest_framework import serializers
 
-from bots.models import Corpus, PromptSet
+from bots.models import Bot, Corpus, PromptSet
 from evalsite.api.jobs import JobSerializer
-from evalsite.api.shapes import Given, Own, Strict
+from evalsite.api.shapes import Given, Own, Strict, shape_of
 from evalsite.api.views import InProject, handles, route
-from stats.views.comparison import comparison_of
-
-
-def _figure(about: str, **options: Any) -> serializers.ListField:
-    child = serializers.FloatField(allow_null=True)
-    return serializers.ListField(child=child, help_text=f"{about}, low, high.", **options)
-
-
-class Bleu(serializers.Serializer):
-    bleu = _figure("Estimate")
-    behind = _figure("Paired difference from the best of this decoding", allow_null=True)
+from stats.comparison.bleu import BotBleu
+from stats.comparison.building import Comparison, NetworkRow, compare_runs
+from stats.comparison.findings import Finding
 
 
 class ComparedRun(serializers.Serializer):
-    bot = serializers.IntegerField()
-    name = serializers.CharField()
-    loss = serializers.FloatField(allow_null=True)
-    validation_loss = serializers.FloatField(allow_null=True)
-    scores = serializers.DictField(child=Bleu(), help_text="By decoding, once the job is done.")
+    bot = serializers.IntegerField(source="run.bot_id")
+    name = serializers.CharField(source="run.bot.name")
+    seed = serializers.IntegerField(source="run.settings.seed")
+    loss = serializers.FloatField(source="run.kept_epoch.loss")
+    validation_loss = serializers.FloatField(source="run.kept_epoch.validation_loss")
+    bleu = serializers.DictField(
+        child=shape_of(BotBleu)(allow_null=True), help_text="By decoding, once the job is done."
+    )
 
 
-class Comparison(serializers.Serializer):
+class ComparisonSerializer(serializers.Serializer):
     corpus = serializers.IntegerField(source="corpus.pk")
     prompts = serializers.IntegerField(source="prompt_set.pk", allow_null=True)
     job = JobSerializer(allow_null=True)
     losses_compare = serializers.BooleanField(help_text="All were scored on the same tokens.")
-    findings = serializers.ListField(child=serializers.CharField())
-    runs = ComparedRun(many=True)
+    findings = shape_of(Finding)(many=True, help_text="About the chosen network.")
+    networks = shape_of(NetworkRow)(
+        many=True, source="network_rows", help_text="A lead is the chosen network's over this one."
+    )
+    runs = ComparedRun(many=True, source="run_rows")
 
 
 class Compared(Strict):
     corpus = Own(queryset=Corpus.objects.all(), required=False, help_text="By default, the newest.")
     prompts = Own(queryset=PromptSet.objects.visible(), required=False, help_text="A prompt set.")
+    bot = Own(
+        queryset=Bot.objects.visible(),
+        required=False,
+        help_text="Chooses the network to weigh against the others, and by default its corpus.",
+    )
 
 
 class Comparisons(InProject):
     tag = "Bots"
 
     @route("get", detail=False)
-    @handles(Compared, Comparison)
-    def compare(self, given: Given) -> dict[str, Any]:
+    @handles(Compared, ComparisonSerializer)
+    def compare(self, given: Given) -> Comparison:
         """Compare the bots trained on one corpus. The first request starts a job for BLEU."""
-        found = comparison_of(self.request)
-        chosen = {"corpus": found.get("corpus"), "prompts": found.get("prompt_set")}
-        if not found or chosen | given != chosen:
-            raise Http404("No bot has been trained on that corpus, or has answered those prompts.")
-        runs = [
-            {
-                "bot": run.bot_id,
-                "name": run.bot.name,
-                "loss": run.kept_epoch and run.kept_epoch.loss,
-                "validation_loss": run.kept_epoch and run.kept_epoch.validation_loss,
-                "scores": {d: s for d, s in zip(found["decodings"], scores, strict=True) if s},
-            }
-            for run, scores in found["each_run"]
-        ]
-        return found | {"runs": runs}
+        ids = {"corpus": given["bot"].corpus_id} if "bot" in given else {}
+        ids |= {name: each.pk for name, each in given.items()}
+        found = compare_runs(self.request.project, **ids)
+        if found is None or not _holds(found, given):
+            raise Http404("No such bot has been trained on that corpus, or answered those prompts.")
+        return found
+
+
+def _holds(found: Comparison, given: Given) -> bool:
+    """The page falls back on the newest, but a script must not be handed something else."""
+    taken = [found.corpus, found.prompt_set, *(run.bot for run in found.chosen.runs)]
+    return all(each in taken for each in given.values())

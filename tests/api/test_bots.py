@@ -108,4 +108,4 @@ def test_trained_bots_are_compared_once_their_bleu_is_scored(api, project, tmp_p
     run_jobs()
     alpha, beta = api.get(f"bots/compare/?corpus={corpus}")["runs"]
     assert (alpha["name"], alpha["validation_loss"]) == ("Alpha", 3)
-    assert set(beta["scores"]["greedy"]) == {"bleu", "behind"}
+    assert None in (alpha["bleu"]["greedy"]["behind"], beta["bleu"]["greedy"]["behind"])

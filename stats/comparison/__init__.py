@@ -1,0 +1,1 @@
+"""Trained bots side by side without a human round: their losses, and BLEU with paired intervals."""
