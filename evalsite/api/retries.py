@@ -2,6 +2,7 @@
 
 A request is known by its Idempotency-Key header, and an upload without one by its content. An
 answer can hold raters' names and links, so it is stored encrypted under that key, which is not.
+The work and its answer are one commit, so a request without an answer has changed nothing.
 """
 
 import base64
@@ -22,6 +23,7 @@ from rest_framework.utils.encoders import JSONEncoder
 from evalsite.api.errors import Refused
 from evalsite.api.models import Receipt
 from evalsite.jobs.models import Job
+from evalsite.transactions import atomic_from_first_write
 
 HEADER = "Idempotency-Key"
 KEPT = timedelta(hours=24)
@@ -57,19 +59,22 @@ def once(request: Any, act: Callable[[], Response]) -> Response:
         body = json.loads(cipher.decrypt(receipt.sealed))
         if request.headers.get(HEADER) or _still_stands(request, receipt, body):
             return Response(body, receipt.status, headers={"Idempotent-Replayed": "true"})
-    receipt.delete()
+    # Unless its first attempt was only slow, and has answered since it was read.
+    Receipt.objects.filter(pk=receipt.pk, status=receipt.status).delete()
     return once(request, act)
 
 
 def _answer(receipt: Receipt, cipher: Fernet, act: Callable[[], Response]) -> Response:
     mine = Receipt.objects.filter(pk=receipt.pk)
     try:
-        response = act()
+        with atomic_from_first_write():
+            response = act()
+            sealed = cipher.encrypt(json.dumps(response.data, cls=JSONEncoder).encode())
+            if not mine.update(status=response.status_code, sealed=sealed.decode()):
+                raise InProgress  # a retry gave this attempt up for dead, and does the work
     except BaseException:
-        mine.delete()
+        mine.filter(status=0).delete()
         raise
-    sealed = cipher.encrypt(json.dumps(response.data, cls=JSONEncoder).encode())
-    mine.update(status=response.status_code, sealed=sealed.decode())
     return response
 
 

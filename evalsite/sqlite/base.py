@@ -8,10 +8,12 @@ takes its own lock, so nothing depends on this one for being correct.
 import fcntl
 import threading
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
+from django.db import transaction
 from django.db.backends.sqlite3 import base
 
 _WRITES = ("INSERT", "UPDATE", "DELETE")
@@ -22,9 +24,23 @@ class DatabaseWrapper(base.DatabaseWrapper):
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
         self._turn: tuple[threading.Lock, IO[str]] | None = None
+        self._begin_put_off = False
         self.execute_wrappers.append(self._in_turn)
 
+    @contextmanager
+    def atomic_from_first_write(self) -> Iterator[None]:
+        self._begin_put_off = not self.in_atomic_block
+        try:
+            with transaction.atomic(self.alias):
+                yield
+        finally:
+            self._begin_put_off = False
+
     def _in_turn(self, execute: Callable[..., Any], sql: str, *rest: Any) -> Any:
+        # An inner `atomic` begins it too, by its SAVEPOINT, since it may read in order to write.
+        if self._begin_put_off and not sql.lstrip().startswith("SELECT"):
+            self._begin_put_off = False
+            self._start_transaction_under_autocommit()
         if self._turn or not sql.startswith(_WRITES):
             return execute(sql, *rest)
         self._wait_for_turn()
@@ -50,6 +66,8 @@ class DatabaseWrapper(base.DatabaseWrapper):
             lock.release()
 
     def _start_transaction_under_autocommit(self) -> None:
+        if self._begin_put_off:
+            return
         self._wait_for_turn()
         try:
             super()._start_transaction_under_autocommit()  # type: ignore[misc]

@@ -2,15 +2,18 @@
 
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
 from click.testing import CliRunner
-from django.db import OperationalError
+from django.db import OperationalError, connection
 from django.utils import timezone
 
 from bots import background
+from bots.models import PromptSet
 from evalsite.accounts.models import Token
+from evalsite.api import retries
 from evalsite.api.models import Receipt
 from evalsite.cli import main
 from tests.api.clients import csv_file, outputs
@@ -142,6 +145,51 @@ def test_a_retry_waits_for_the_first_attempt_unless_that_has_died(api):
     assert api.last["Retry-After"]
     Receipt.objects.update(created_at=timezone.now() - timedelta(minutes=5))
     api.post("/api/v1/projects/", {"name": "Second"}, 201, **KEY)
+
+
+def elsewhere(action):
+    """Act on another connection, which sees only what is committed."""
+
+    def act():
+        try:
+            return action()
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor() as pool:
+        return pool.submit(act).result()
+
+
+def before(monkeypatch, owner, name, action):
+    original = getattr(owner, name)
+
+    def interrupted(*arguments, **options):
+        action()
+        return original(*arguments, **options)
+
+    monkeypatch.setattr(owner, name, interrupted)
+
+
+@pytest.mark.parametrize(("quick_bytes", "status"), [(10**6, 201), (10, 202)])
+def test_a_server_killed_just_before_it_notes_its_answer_has_stored_nothing(
+    transactional_db, api, project, monkeypatch, quick_bytes, status
+):
+    def stored():
+        return PromptSet.objects.count() + project.jobs.count()
+
+    left_by_a_kill = []
+    monkeypatch.setattr(background, "QUICK_BYTES", quick_bytes)
+    before(monkeypatch, retries.Fernet, "encrypt", lambda: left_by_a_kill.append(elsewhere(stored)))
+    api.upload("prompt-sets/upload/", status, files=csv_file(outputs()))
+    assert (left_by_a_kill, stored()) == ([0], 1)
+
+
+def test_a_slow_upload_holds_up_no_writer_and_gives_way_to_its_retry(
+    transactional_db, api, monkeypatch
+):
+    before(monkeypatch, background, "run_now", lambda: elsewhere(Receipt.objects.all().delete))
+    api.upload("prompt-sets/upload/", 409, files=csv_file(outputs()))
+    assert not PromptSet.objects.exists()
 
 
 def test_a_web_process_loads_the_framework_only_for_the_api(tmp_path):
