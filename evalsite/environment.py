@@ -7,6 +7,7 @@ from urllib.parse import SplitResult, parse_qs, unquote, urlsplit
 import environ
 
 from evalsite.errors import UserError
+from evalsite.home import private_file
 
 SQLITE_OPTIONS = {
     "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
@@ -40,7 +41,9 @@ def public_url(url: str) -> str:
 
 def database(url: str, home: Path) -> dict[str, Any]:
     if not url:
-        found = {"ENGINE": "sqlite", "NAME": home / "evalsite.sqlite3"}
+        # SQLite gives its journal the permissions of the database. Writers line up at the other.
+        found = {"ENGINE": "sqlite", "NAME": private_file(home / "evalsite.sqlite3")}
+        private_file(home / "evalsite.sqlite3-turn")
     elif url.startswith(("postgres://", "postgresql://", "sqlite://")):
         found = environ.Env.db_url_config(url)
     else:

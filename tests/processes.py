@@ -3,10 +3,11 @@
 import json
 import os
 import signal
+import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import psutil
@@ -70,6 +71,10 @@ class Machine:
     def call(self, function, *arguments):
         """Call "module:function" with this machine's settings. Values travel as JSON."""
         return json.loads(self.python("-c", CALL, function, json.dumps(arguments)).stdout)
+
+    def column(self, query):
+        with closing(sqlite3.connect(self.home / "evalsite.sqlite3")) as database:
+            return [value for (value,) in database.execute(query)]
 
     def refusal(self, *arguments):
         done = self.run(*arguments, check=False)

@@ -3,15 +3,19 @@ import click
 from evalsite.accounts.models import Token, User
 from evalsite.accounts.sign_in import first_administrator, reset_path, sign_in_path
 from evalsite.errors import UserError
-from evalsite.links import printed_link
+from evalsite.links import last_port, printed_link
 
-port_option = click.option("--port", default=8000, show_default=True, help="The site's port.")
+port_option = click.option(
+    "--port", type=int, default=last_port, help="By default, the one that the site last started on."
+)
 
 
 def _user(username: str | None) -> User:
     user = User.objects.filter(username=username).first() if username else first_administrator()
     if user is None:
         raise UserError(f'Nobody here is called "{username}".')
+    if not user.is_active:
+        raise UserError(f"{user} is blocked. An administrator can undo that under Account, People.")
     return user
 
 

@@ -8,29 +8,31 @@ from typing import IO
 
 import click
 from django.conf import settings
-from django.db import connection
+from django.db import connection, transaction
 
 from evalsite.accounts.models import User
 from evalsite.accounts.sign_in import first_administrator, sign_in_path
 from evalsite.commands.migrate import upgrade
 from evalsite.commands.supervisor import Supervisor
 from evalsite.errors import UserError
-from evalsite.links import printed_link
+from evalsite.home import private_file
+from evalsite.links import USUAL_PORT, printed_link, remember_port
 
 LOOPBACK = "127.0.0.1"
 
 
 @click.command()
-@click.option("--port", default=8000, show_default=True, type=click.IntRange(1, 65535))
+@click.option("--port", default=USUAL_PORT, show_default=True, type=click.IntRange(1, 65535))
 @click.option("--host", default=LOOPBACK, show_default=True, help="The address to listen on.")
 @click.option("--no-example", is_flag=True, help="Skip the example project on the first start.")
 def start(port: int, host: str, no_example: bool) -> None:
     """Run the whole site on this machine, and print a link to sign in with."""
     if host != LOOPBACK and not settings.PUBLIC_URL:
         raise UserError("With --host, set EVALSITE_URL to the address that others will open.")
-    with (settings.HOME / "start.lock").open("w") as lock:
+    with private_file(settings.HOME / "start.lock").open("w") as lock:
         _take(lock)
-        _bind(host, port)
+        remember_port(_bind(host, port))
+        upgrade()
         link = printed_link(sign_in_path(_prepare(with_example=not no_example)), port)
         connection.close()
         _supervise(host, port, link)
@@ -55,8 +57,9 @@ def _bind(host: str, port: int) -> int:
         raise UserError(f"Cannot use port {port}: {reason}. Choose another with --port.") from None
 
 
+@transaction.atomic
 def _prepare(with_example: bool) -> User:
-    upgrade()
+    """One commit, so that a first start which is cut short is still the first."""
     first_start = not User.objects.exists()
     administrator = first_administrator()
     if first_start and with_example:

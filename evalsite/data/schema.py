@@ -15,6 +15,7 @@ from django.utils import timezone
 
 from evalsite.data import installation
 from evalsite.errors import UserError
+from evalsite.home import private_file
 
 Migration = tuple[str, str]
 
@@ -49,7 +50,7 @@ def require_current() -> None:
 
 def upgrade(adopt: bool = False, keep_copy: bool = True) -> Path | None:
     """Migrate. Returns the copy that was first made of an embedded database, if any."""
-    with (settings.HOME / "migrate.lock").open("w") as lock:
+    with private_file(settings.HOME / "migrate.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         exists, behind = _inspect()
         embedded = connection.vendor == "sqlite"
@@ -62,9 +63,8 @@ def upgrade(adopt: bool = False, keep_copy: bool = True) -> Path | None:
 
 def _copy_embedded() -> Path:
     path = settings.HOME / "backups" / f"before-upgrade-{timezone.now():%Y%m%d-%H%M%S}.sqlite3"
-    path.parent.mkdir(mode=0o700, exist_ok=True)
     try:
-        with closing(sqlite3.connect(path)) as copy:
+        with closing(sqlite3.connect(private_file(path))) as copy:
             connection.connection.backup(copy)
     except sqlite3.Error as error:
         path.unlink(missing_ok=True)

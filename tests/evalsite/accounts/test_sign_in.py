@@ -47,6 +47,11 @@ def test_ten_wrong_passwords_lock_that_address_out_for_a_while(user):
         assert sign_in(OLD) == 302
 
 
+def test_no_link_is_printed_that_a_blocked_user_could_not_use(user):
+    User.objects.update(is_active=False)
+    assert "user is blocked" in CliRunner().invoke(main, ["sign-in", "user"]).stderr
+
+
 def test_behind_a_proxy_the_address_that_it_adds_counts(user, settings):
     settings.BEHIND_PROXY = True
     for number in range(10):

@@ -4,16 +4,16 @@ import os
 import shutil
 import signal
 import socket
-import sqlite3
 import stat
 import subprocess
-from contextlib import closing
 
 import psutil
 import pytest
 import requests
 
+from evalsite import environment
 from evalsite.accounts.models import Project
+from evalsite.home import data_folder, stored_secret_key
 from evalsite.jobs.queueing import enqueue
 from tests.evalsite.jobs.samples import hold
 from tests.needs import free_port
@@ -34,14 +34,9 @@ def home_with_a_job(tmp_path_factory):
 
 def start(machine):
     port = free_port()
-    site = machine.start("start", "--no-example", f"--port={port}", stdout=subprocess.PIPE)
+    site = machine.start("start", "--no-example", f"--port={port}", stdout=subprocess.PIPE, umask=0)
     with site.stdout:
         return site, port, site.stdout.readline().strip()
-
-
-def column(machine, query):
-    with closing(sqlite3.connect(machine.home / "evalsite.sqlite3")) as database:
-        return [value for (value,) in database.execute(query)]
 
 
 def answers(port):
@@ -52,20 +47,24 @@ def answers(port):
 
 
 def test_a_first_start_is_private_and_mends_itself(tmp_path):
-    with Machine(tmp_path / "new") as machine:
+    tmp_path.chmod(0o755)
+    with Machine(tmp_path) as machine:
         site, port, link = start(machine)
         assert link.startswith(f"http://127.0.0.1:{port}/sign-in/")
         assert requests.get(link).url.endswith("/projects/")
         assert "has been used or has expired" in requests.get(link).text
-        assert [hashed[0] for hashed in column(machine, "SELECT password FROM accounts_user")] == [
+        assert [hashed[0] for hashed in machine.column("SELECT password FROM accounts_user")] == [
             "!"
         ]
         assert "DEBUG" not in requests.get(f"http://127.0.0.1:{port}/nowhere/").text
-        assert stat.S_IMODE((machine.home / "secret-key").stat().st_mode) == 0o600
-        assert stat.S_IMODE(machine.home.stat().st_mode) == 0o700
+        assert {"secret-key", "evalsite.sqlite3-wal", "files"} <= {
+            p.name for p in tmp_path.iterdir()
+        }
+        assert [path.name for path in tmp_path.iterdir() if path.stat().st_mode & 0o077] == []
         assert "already runs" in machine.refusal("start", f"--port={free_port()}")
+        assert machine.run("sign-in").stdout.startswith(f"http://127.0.0.1:{port}/")
 
-        wait_until(lambda: len(column(machine, "SELECT queue FROM jobs_worker")) == 2)
+        wait_until(lambda: len(machine.column("SELECT queue FROM jobs_worker")) == 2)
         assert "PROBLEM" not in machine.run("doctor").stdout
         family = psutil.Process(site.pid).children(recursive=True)
         sockets = [each for process in family for each in process.net_connections()]
@@ -87,7 +86,7 @@ def test_a_first_start_is_private_and_mends_itself(tmp_path):
 def test_stopping_the_site_stops_every_process(home_with_a_job, tmp_path, name):
     with Machine(shutil.copytree(home_with_a_job, tmp_path / "home")) as machine:
         site, _, _ = start(machine)
-        (job,) = wait_until(lambda: column(machine, "SELECT note FROM jobs_job WHERE note != ''"))
+        (job,) = wait_until(lambda: machine.column("SELECT note FROM jobs_job WHERE note != ''"))
         family = psutil.Process(site.pid).children(recursive=True)
         assert int(job) in [process.pid for process in family]
         # Linux weighs a process's priority only against others of its session.
@@ -95,7 +94,19 @@ def test_stopping_the_site_stops_every_process(home_with_a_job, tmp_path, name):
         site.send_signal(signal.Signals[name])
         assert site.wait(30) == 0
         wait_until(lambda: not any(map(alive, family)), seconds=2)
-        assert column(machine, "SELECT state || crashes FROM jobs_job") == ["queued0"]
+        assert machine.column("SELECT state || crashes FROM jobs_job") == ["queued0"]
+
+
+def test_a_new_data_folder_is_private_and_so_is_data_that_was_copied_in(tmp_path, monkeypatch):
+    monkeypatch.setenv("EVALSITE_HOME", str(home := tmp_path / "new"))
+    assert stat.S_IMODE(data_folder().stat().st_mode) == 0o700
+    copied = [home / "evalsite.sqlite3", home / "secret-key", home / "files"]
+    for path in copied:
+        path.touch()
+        path.chmod(0o755)
+    environment.database("", data_folder())
+    stored_secret_key(home)
+    assert {stat.S_IMODE(path.stat().st_mode) for path in copied} == {0o700}
 
 
 def test_a_data_folder_that_cannot_be_made_is_named(tmp_path):
