@@ -9,8 +9,10 @@ from typing import Any
 
 from django.conf import settings
 from django.http import Http404, HttpRequest, HttpResponse
+from django.utils.translation import gettext as _
 
 from evalsite.accounts.models import Token
+from evalsite.credentials import bearer_token
 from evalsite.outages import refusal
 
 MB = 1 << 20
@@ -55,8 +57,9 @@ class LimitsMiddleware:
         if self.counts[key] <= allowed:
             return None
         wait = int(self.counted_until - now) + 1
-        reason = f"That is more than {allowed:,} requests in a minute. Try again in {wait} s."
-        response = refusal(request, reason, 429, "throttled")
+        reason = _("That is more than %(most)s requests in a minute. Try again in %(wait)d s.")
+        figures = {"most": f"{allowed:,}", "wait": wait}
+        response = refusal(request, reason % figures, 429, "throttled")
         response["Retry-After"] = str(wait)
         return response
 
@@ -68,7 +71,7 @@ def _allowance(request: HttpRequest) -> tuple[str, int]:
     if request.method == "POST" and request.path.startswith(COSTLY_PATHS):
         return client_address(request), COSTLY_REQUESTS_A_MINUTE
     session = request.COOKIES.get(settings.SESSION_COOKIE_NAME)
-    caller = request.META.get("HTTP_AUTHORIZATION") or session or client_address(request)
+    caller = bearer_token(request) or session or client_address(request)
     return caller, REQUESTS_A_MINUTE
 
 
@@ -81,7 +84,8 @@ def _too_large(request: HttpRequest) -> HttpResponse | None:
         reason = f"An upload may be {UPLOAD_BYTES // MB:,} MB at most. Compress or split it."
     elif request.content_type != "multipart/form-data":
         most = settings.DATA_UPLOAD_MAX_MEMORY_SIZE // MB
-        reason = f"A request may be {most} MB at most. Send more than that as a file."
+        reason = _("A request may be %(most)d MB at most. Send more than that as a file.")
+        reason %= {"most": most}
     elif not _may_upload(request):
         reason = "Only a signed-in researcher may upload this much. Sign in and try again."
     elif size + RESERVED_BYTES > free_bytes():
@@ -93,7 +97,7 @@ def _too_large(request: HttpRequest) -> HttpResponse | None:
 
 
 def _may_upload(request: HttpRequest) -> bool:
-    secret = request.headers.get("Authorization", "").rpartition(" ")[2]
+    secret = bearer_token(request)
     return bool(Token.objects.user_for(secret)) if secret else request.user.is_authenticated
 
 

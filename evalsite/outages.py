@@ -6,9 +6,17 @@ import sys
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
+from django.utils.translation import gettext
 
-DISK_FULL = "The server's disk is full, so this was not saved. Free some space and try again."
-NO_DATABASE = "The database does not answer. Try again in a moment."
+# Django's usual marker needs settings, which a command such as `evalsite analyze` runs without.
+from django.utils.translation.trans_null import gettext_noop
+
+from evalsite.credentials import bearer_token
+
+DISK_FULL = gettext_noop(
+    "The server's disk is full, so this was not saved. Try again once space has been freed."
+)
+NO_DATABASE = gettext_noop("The database does not answer. Try again in a moment.")
 
 # The primary result codes of SQLite, and the classes of PostgreSQL's SQLSTATE.
 SQLITE_BUSY, SQLITE_IOERR, SQLITE_FULL = 5, 10, 13
@@ -43,16 +51,22 @@ def _database_outage(error: BaseException | None) -> str | None:
 
 def refusal(request: HttpRequest, reason: str, status: int, code: str) -> HttpResponse:
     """An error page, or JSON for a script, that needs neither the database nor the session."""
-    if request.path.startswith("/api/") or "Authorization" in request.headers:
+    if request.path.startswith("/api/") or bearer_token(request):
         return JsonResponse({"error": {"code": code, "message": reason}}, status=status)
-    return HttpResponse(render_to_string("refusal.html", {"reason": reason}), status=status)
+    return _page(request, "refusal.html", status, reason=reason)
+
+
+def _page(request: HttpRequest, template: str, status: int, **context: str) -> HttpResponse:
+    return HttpResponse(
+        render_to_string(template, {"path": request.path, **context}), status=status
+    )
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
     reason = outage(sys.exception())
     if reason is None:
-        return HttpResponse(render_to_string("500.html"), status=500)
+        return _page(request, "500.html", 500)
     status, code = (507, "disk_full") if reason == DISK_FULL else (503, "unavailable")
-    response = refusal(request, reason, status, code)
+    response = refusal(request, gettext(reason), status, code)
     response["Retry-After"] = "5"
     return response

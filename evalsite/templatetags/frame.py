@@ -1,5 +1,6 @@
 """Tags and filters that every template may use without loading them."""
 
+import re
 from typing import Any
 
 from django import template
@@ -23,6 +24,13 @@ def tab(context: Any, label: str, address: str, exact: bool = False) -> str:
     return format_html(
         '<a href="{}" aria-current="{}">{}</a>', address, str(current).lower(), label
     )
+
+
+@register.filter
+def rater_link(path: str) -> str:
+    """The private link that an address lies below, if any. Raters have no other start page."""
+    found = re.match(r"/rate/[\w-]+/", path)
+    return found[0] if found else ""
 
 
 @register.filter

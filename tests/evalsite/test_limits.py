@@ -53,6 +53,11 @@ def test_a_runaway_rater_is_stopped_and_their_neighbours_are_not(
     assert client.get("/rate/a/").status_code == 404
 
 
+def test_a_proxy_that_asks_for_a_password_does_not_make_a_browser_a_script(researcher):
+    assert declare(researcher, 9, HTTP_AUTHORIZATION="Basic dTpw").status_code == 405
+    assert "<h1>" in declare(researcher, 2049, HTTP_AUTHORIZATION="Basic dTpw").text
+
+
 def test_one_address_cannot_try_a_password_on_name_after_name(db, client, monkeypatch):
     monkeypatch.setattr(limits, "COSTLY_REQUESTS_A_MINUTE", 2)
     forms = [{"username": name, "password": "guess"} for name in "abc"]
