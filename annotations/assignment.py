@@ -10,11 +10,10 @@ from django.db.models import Exists, OuterRef
 from annotations import places
 from annotations.checks import UNSEEN, due_check
 from annotations.models import Case, Rater, Round, Task
+from annotations.rows import select, write
 
 State = Task.State
 
-# Written out because they run under the lock at every submit, and the ORM takes twenty times as
-# long to build them as the database takes to answer.
 _PENDING = """
     SELECT * FROM annotations_task
     WHERE round_id = %s AND state = 'leased'
@@ -37,9 +36,7 @@ def lease_next_task(rater: Rater, now: datetime) -> Task | None:
     if round.status != Round.Status.OPEN or rater.barred:
         return None
     expiry = now + timedelta(minutes=round.lease_minutes)
-    pending = list(
-        Task.objects.raw(_PENDING, [round.pk, rater.pk, _stamp(now), round.pk, rater.pk])
-    )
+    pending = select(Task, _PENDING, round.pk, rater.pk, _stamp(now), round.pk, rater.pk)
     own = {task.case_id: task for task in pending if task.rater_id == rater.pk}
     for held in own.values():
         if held.state == State.LEASED:
@@ -55,7 +52,7 @@ def lease_next_task(rater: Rater, now: datetime) -> Task | None:
             task.round, task.rater, task.number = round, rater, rater.last_number
         task.state, task.leased_at, task.expires_at = State.LEASED, now, expiry
         task.save()
-    rater.save(update_fields=["cursor", "last_number"])
+    write(rater, "cursor", "last_number")
     return task
 
 
@@ -80,7 +77,7 @@ def _check_task(rater: Rater) -> Task | None:
 def _case_task(rater: Rater, lapsed: Mapping[int | None, Task]) -> Task | None:
     if rater.barred:  # by the qualification test, just now
         return None
-    for case in Case.objects.raw(_NEXT_CASE, [rater.round_id, rater.cursor, rater.pk]):
+    for case in select(Case, _NEXT_CASE, rater.round_id, rater.cursor, rater.pk):
         rater.cursor = case.position + 1
         places.take(case.pk)
         # A lapsed task keeps its number and order, so that answers kept in the browser still fit.

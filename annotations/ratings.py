@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 from annotations import places
 from annotations.checks import ANNOUNCED, is_right
 from annotations.models import Round, Task
+from annotations.rows import write
 from evalsite.errors import UserError
 
 State = Task.State
@@ -31,10 +32,10 @@ def record_ratings(task: Task, labels: bytes, comment: str, now: datetime) -> No
         places.fill(round, task.case_id)
     else:
         task.state = State.SPARE
-    task.save(update_fields=["state", "labels", "comment", "passed", "finished_at", "seconds"])
+    write(task, "state", "labels", "comment", "passed", "finished_at", "seconds")
     if not is_announced(task):
         rater.finished += 1
-        rater.save(update_fields=["finished"])
+        write(rater, "finished")
     places.save_change(round)
 
 
