@@ -58,6 +58,14 @@ def _validate(round: Round, check: Check) -> None:
         raise UserError(
             f"Write 1 to {MAX_ARMS} responses, of {LONGEST_RESPONSE:,} characters each at most."
         )
+    if check.repeats and len(check.repeats) != count:
+        raise UserError("The repetition notes need a list of prompts, or [], for each response.")
+    if any(
+        len("".join(texts)) > LONGEST_RESPONSE for texts in (check.earlier_turns, *check.repeats)
+    ):
+        raise UserError(
+            f"Keep the earlier turns, and each repetition note, to {LONGEST_RESPONSE:,} characters."
+        )
     sizes = [VOTES if round.is_paired else len(each.labels) for each in round.rubric.criteria]
     if [len(row) for row in check.expected] != [len(sizes)] * (1 if round.is_paired else count):
         raise UserError("The right answers need a list of labels per response and criterion.")

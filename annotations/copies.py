@@ -33,9 +33,11 @@ NOT_COPIED = {
     "waived",
     "revision",
     "retired",
+    "paused",
     "stopped",
     "settled",
     "extended",
+    "deleted",
     "unmasked",
     "notes",
     "reply_seconds",
@@ -82,10 +84,7 @@ def promote(pilot: Round, figures: PilotFigures) -> Round:
         raise UserError("Only a pilot can be copied into a real round. Clone this round instead.")
     real = {"name": pilot.name.removesuffix(" (pilot)"), **pilot.after_pilot}
     draft = _copy(pilot, **real, is_pilot=False, after_pilot={}, pilot_figures=asdict(figures))
-    invited = pilot.raters.filter(
-        by_open_link=False, exclusion="", screened_out=False, withdrawn=False
-    )
-    add_raters(draft, list(invited.order_by("pk").values_list("name", flat=True)))
+    add_raters(draft, list(pilot.raters.invited().values_list("name", flat=True)))
     return draft
 
 

@@ -59,7 +59,7 @@ def save_draft(round: Round, entrants: Sequence[Entrant]) -> None:
                 raise UserError("The round has been launched, so its design is frozen.")
     vars(round).pop("rubric", None)
     arms = _arms(round, entrants)
-    round.name = round.name or " vs ".join(arms)[:200]
+    round.name = round.name or automatic_name(entrants)
     _check_settings(round)
     round.save()
     round.arms.all().delete()
@@ -68,6 +68,13 @@ def save_draft(round: Round, entrants: Sequence[Entrant]) -> None:
         bot = first if isinstance(first, Bot) else first.bot
         arm = round.arms.create(position=position, name=name, bot=bot)
         arm.response_sets.set([member for member in members if isinstance(member, ResponseSet)])
+
+
+def automatic_name(entrants: Sequence[Entrant]) -> str:
+    names = list(dict.fromkeys(entrant.name for entrant in entrants))
+    if len(names) > 3:
+        names = [names[0], f"{len(names) - 1} others"]
+    return " vs ".join(names)[:200]
 
 
 def _arms(round: Round, entrants: Sequence[Entrant]) -> dict[str, list[Entrant]]:

@@ -112,6 +112,7 @@ def extend(
         if more_raters < 0 or after.prompts < before.prompts or after.tasks == before.tasks:
             limit = "" if live.is_live else f" Its bots have answered {before.available:,} prompts."
             raise UserError(f"An extension must add prompts or raters, and remove none.{limit}")
+        live.paused = live.status == Status.PAUSED  # whoever extends a closed round wants it open
         lift_stop(live)
         if more_raters:
             _add_places(live, more_raters)
@@ -120,7 +121,8 @@ def extend(
         )
         live.notes.append(note)
         live.extended = True
-        places.save_change(live, "size", "raters_per_prompt", "extended", "stopped", "notes")
+        changed = ("size", "raters_per_prompt", "extended", "paused", "stopped", "notes")
+        places.save_change(live, *changed)
         audit.record(live.project_id, user, "extended", live.name)
         if after.cases > live.case_count:
             _start_laying_out(live)

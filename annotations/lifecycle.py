@@ -10,8 +10,10 @@ from annotations import places
 from annotations.models import Round, Task
 from evalsite.accounts import audit
 from evalsite.accounts.models import User
-from evalsite.erasing import erase
+from evalsite.erasing import erase, erase_gently, is_quick_to_erase
 from evalsite.errors import UserError
+from evalsite.jobs.queueing import cancel, enqueue
+from evalsite.jobs.running import Progress
 
 Status = Round.Status
 
@@ -20,20 +22,21 @@ def pause(round: Round, user: User | None) -> None:
     """Hand out no more tasks. Raters may finish the ones they hold."""
     with places.locked(round.pk) as live:
         _require(live, "paused", Status.OPEN, Status.PAUSED)
-        live.status = Status.PAUSED
-        _save(live, user, "paused")
+        live.status, live.paused = Status.PAUSED, True
+        _save(live, user, "paused", "paused")
 
 
-def resume(round: Round, user: User | None) -> None:
+def resume(round: Round, user: User | None, *, keep_pause: bool = False) -> None:
     """Open a paused round, or one that was closed before it was full."""
     with places.locked(round.pk) as live:
         _require(live, "resumed", Status.OPEN, Status.PAUSED, Status.CLOSED)
         refuse_if_settled(live)
         if live.status == Status.CLOSED and live.filled >= live.places:
             raise UserError("Every place is filled. Extend the round to gather more ratings.")
-        live.status, live.closed_at = Status.OPEN, None
+        live.paused &= keep_pause
+        live.status, live.closed_at = live.running_status, None
         lift_stop(live)
-        _save(live, user, "resumed", "stopped", "notes")
+        _save(live, user, "resumed", "paused", "stopped", "notes")
 
 
 def lift_stop(round: Round) -> None:
@@ -98,11 +101,26 @@ def set_retired(round: Round, positions: Collection[int]) -> None:
 
 
 def delete(round: Round, user: User | None) -> None:
+    """A large one is hidden at once and emptied by a job, so that no rater waits."""
     with places.locked(round.pk) as live:
         if live.status in (Status.OPEN, Status.PAUSED):
             raise UserError("Raters may be at work in this round. Close it before you delete it.")
         audit.record(live.project_id, user, "deleted", f"the round {live.name}")
-        erase(Round.objects.filter(pk=live.pk))
+        if live.launch_job:
+            cancel(live.launch_job)
+        this = Round._base_manager.filter(pk=live.pk)
+        if is_quick_to_erase(this):
+            erase(this)
+            return
+        # Its bots cannot be deleted before it is gone, and the refusal gives this name.
+        name = f"{live.name[:180]} (being deleted)"
+        this.update(deleted=True, name=name, status=Status.CLOSED, stopped=True)
+        title = f"Clear away the deleted round {live.name}"
+        enqueue(live.project_id, clear_away, title=title, round_id=live.pk)
+
+
+def clear_away(progress: Progress, *, round_id: int) -> None:
+    erase_gently(Round._base_manager.filter(pk=round_id))
 
 
 def refuse_if_settled(round: Round) -> None:

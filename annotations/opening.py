@@ -3,17 +3,18 @@
 from annotations import places
 from annotations.launching import launch_when_answered
 from annotations.models import Rater, Round
+from annotations.planner import usual_raters
 from annotations.raters import add_raters
 from annotations.terms import name_rater
 from evalsite.accounts.models import User
 
 
 def open_to_raters(round: Round, user: User | None) -> None:
-    """Without raters or an open link, it gets as many private links as a prompt has places."""
+    """Without raters or an open link, it gets a private link for each rater that it needs."""
     with places.locked(round.pk) as stored:
         unreachable = not stored.open_link_cap and not stored.raters.exists()
         if stored.status == Round.Status.DRAFT and unreachable:
-            add_raters(stored, [""] * stored.raters_per_prompt)
+            add_raters(stored, [""] * usual_raters(stored))
         launch_when_answered(round, user)
 
 

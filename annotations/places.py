@@ -3,19 +3,17 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
-from typing import TypeVar
 
 from django.db import connection, transaction
-from django.db.models import Count, Exists, F, Model, OuterRef, QuerySet, Subquery, Sum
+from django.db.models import Count, Exists, F, OuterRef, QuerySet, Subquery, Sum
 from django.db.models.functions import Coalesce
 from django.dispatch import Signal
-from django.http import Http404
 from django.utils import timezone
 
 from annotations.models import Case, Rater, Round, Task
 from annotations.models.tasks import HAS_ROOM
+from annotations.rows import change, one, write
 
-Row = TypeVar("Row", bound=Model)
 State = Task.State
 Status = Round.Status
 
@@ -32,14 +30,6 @@ def locked(round_id: int) -> Iterator[Round]:
         yield one(Round, round_id, lock)
 
 
-def one(model: type[Row], pk: int | None, suffix: str = "") -> Row:
-    """`get(pk=pk)` without building a query, for the rows that every submit reads."""
-    query = f"SELECT * FROM {model._meta.db_table} WHERE id = %s {suffix}"
-    for row in model._default_manager.raw(query, [pk]):
-        return row
-    raise Http404(f"This {model._meta.verbose_name} has been deleted.")
-
-
 @contextmanager
 def locked_rater(rater: Rater) -> Iterator[Rater]:
     """Lock the rater's round, and yield the rater as they are now."""
@@ -50,13 +40,13 @@ def locked_rater(rater: Rater) -> Iterator[Rater]:
 
 
 def take(case_id: int) -> bool:
-    with_room = Case.objects.filter(HAS_ROOM, pk=case_id)
-    return bool(with_room.update(taken=F("taken") + 1))
+    statement = "UPDATE annotations_case SET taken = taken + 1 WHERE id = %s AND taken < needed"
+    return bool(change(statement, case_id))
 
 
 def fill(round: Round, case_id: int) -> None:
     """Turn a leased place into a filled one."""
-    Case.objects.filter(pk=case_id).update(filled=F("filled") + 1)
+    change("UPDATE annotations_case SET filled = filled + 1 WHERE id = %s", case_id)
     round.filled += 1
 
 
@@ -121,14 +111,14 @@ def save_change(round: Round, *fields: str) -> None:
     if full and round.status in (Status.OPEN, Status.PAUSED):
         round.status, round.closed_at = Status.CLOSED, timezone.now()
     elif not full and round.status == Status.CLOSED and not round.stopped:
-        round.status, round.closed_at = Status.OPEN, None
-    round.save(update_fields=["revision", "filled", "places", "status", "closed_at", *fields])
+        round.status, round.closed_at = round.running_status, None
+    write(round, "revision", "filled", "places", "status", "closed_at", *fields)
     ratings_changed.send(Round, round=round)
 
 
 def stuck_cases(round: Round) -> QuerySet[Case]:
     """Cases with a free place that no remaining rater can fill, as each has had the case."""
-    remaining = round.raters.filter(exclusion="", screened_out=False, withdrawn=False)
+    remaining = round.raters.remaining()
     if round.tasks_per_rater:
         remaining = remaining.filter(finished__lt=round.tasks_per_rater)
     cases = round.cases.filter(HAS_ROOM)

@@ -11,6 +11,9 @@ from stats.methods import planning
 BETWEEN_PROMPTS_OF_VOTES, WITHIN_PROMPT_OF_VOTES = 0.2, 0.6
 # The share of the best label lies near 50%, where a share varies most; P_top1 lies near 80%.
 BEST_LABEL_FACTOR = (0.5 * 0.5) / (0.8 * 0.2)
+# Live chat is analysed by rater, so it takes a crowd. A t test on ten raters needs this much more
+# data than a test on many does: ((2.262 + 0.883) / (1.960 + 0.842))², by the quantiles of each.
+LIVE_CHAT_RATERS, LIVE_CHAT_FACTOR = 10, 1.26
 SECONDS_PER_TURN = 30
 CHARACTERS_PER_SECOND = 24  # about 240 words a minute
 
@@ -41,6 +44,11 @@ class Need:
     gap: float
     prompts: int  # or, in live chat, conversations per bot or pair
     seconds: float  # of raters' time
+
+
+def usual_raters(round: Round) -> int:
+    """How many raters the forecast counts on."""
+    return LIVE_CHAT_RATERS if round.is_live else round.raters_per_prompt
 
 
 def measure_of(round: Round) -> str:
@@ -75,6 +83,8 @@ def _variance(round: Round, arms: int) -> float:
     """Of the difference between two arms, per prompt drawn."""
     noise = round.overlap / round.raters_per_prompt + 1 - round.overlap
     variance = _usual_variance(round, noise) * (_pilot_factor(round) or 1)
+    if round.is_live:
+        return variance * LIVE_CHAT_FACTOR
     if round.kind == Round.Kind.SIDE_BY_SIDE and round.pairs_per_prompt:
         return variance * max(math.comb(arms, 2) / round.pairs_per_prompt, 1)
     return variance

@@ -1,8 +1,9 @@
 """Raters join, leave, are excluded and are reinstated."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 
-from django.db.models import F, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from annotations import places
@@ -40,11 +41,26 @@ def _pseudonym(round: Round, number: int) -> str:
 
 
 def has_room(round: Round) -> bool:
-    """Whether the open link admits one more. Raters who are out give their seat back."""
-    seated = round.raters.filter(
-        by_open_link=True, exclusion="", screened_out=False, withdrawn=False
+    """Whether the open link admits one more. Barred raters and dropouts give their seat back."""
+    if round.status != Round.Status.OPEN or not round.open_link_cap:
+        return False
+    seated = round.raters.remaining().filter(by_open_link=True)
+    free = round.open_link_cap - seated.count()
+    return free > 0 or free + seated.filter(_dropped_out(round)).count() > 0
+
+
+def _dropped_out(round: Round) -> Q:
+    """They left work undone, and have stayed away for longer than a lease."""
+    now = timezone.now()
+    unanswered = round.tasks.filter(state__in=[State.LEASED, State.LAPSED])
+    recent = Task.objects.filter(rater=OuterRef("pk"), expires_at__gt=now)
+    below_cap = Q(finished__lt=round.tasks_per_rater) if round.tasks_per_rater else Q()
+    return (
+        (Q(finished=0) | Q(pk__in=unanswered.values("rater")))
+        & Q(completed=False, started_at__lte=now - timedelta(minutes=round.lease_minutes))
+        & below_cap
+        & ~Q(Exists(recent))
     )
-    return round.status == Round.Status.OPEN and seated.count() < (round.open_link_cap or 0)
 
 
 def join(round: Round, prolific_id: str = "", token: str = "") -> Rater | None:

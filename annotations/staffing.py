@@ -19,7 +19,7 @@ class Shortfall:
 def shortfall(round: Round) -> Shortfall:
     if round.status != Round.Status.OPEN:
         return Shortfall()
-    team = round.raters.filter(exclusion="", screened_out=False, withdrawn=False)
+    team = round.raters.remaining()
     size, cap = team.count(), round.tasks_per_rater
     admitting = has_room(round)
     if admitting and not size:

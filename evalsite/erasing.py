@@ -11,7 +11,7 @@ from typing import Any
 from django.db import models, transaction
 from django.db.models import QuerySet
 
-QUICK_ROWS = 20_000
+QUICK_ROWS = 5000
 BATCH_ROWS = 2000
 
 
@@ -25,13 +25,14 @@ def is_quick_to_erase(rows: QuerySet[Any]) -> bool:
     return not any(part[QUICK_ROWS:].exists() for part in _children_first(rows))
 
 
-def thin_out(rows: QuerySet[Any]) -> None:
-    """Empty the large tables below `rows` in short transactions, so that `erase` is quick."""
+def erase_gently(rows: QuerySet[Any]) -> None:
+    """For a job, and rows that are hidden already: large tables go in short transactions."""
     for part in _children_first(rows):
         if part[BATCH_ROWS:].exists():
             while ids := list(part.values_list("pk", flat=True)[:BATCH_ROWS]):
                 erase(part.model._base_manager.filter(pk__in=ids))
                 time.sleep(0.002)  # so that a waiting writer gets its turn
+    erase(rows)
 
 
 def _children_first(rows: QuerySet[Any]) -> Iterator[QuerySet[Any]]:

@@ -71,4 +71,4 @@ def _unsettle(round: Round) -> None:
     full = round.filled >= round.places
     Round.objects.filter(pk=round.pk).update(settled=False, stopped=not full)
     if not full:
-        lifecycle.resume(round, None)
+        lifecycle.resume(round, None, keep_pause=True)

@@ -1,4 +1,4 @@
-from django.db.models import Count, Q, QuerySet
+from django.db.models import QuerySet
 from rest_framework import mixins, serializers
 
 from annotations.api.access import InRound
@@ -27,9 +27,7 @@ class Checks(mixins.ListModelMixin, mixins.RetrieveModelMixin, InRound):
     filterset_fields = ["purpose"]
 
     def rows(self) -> QuerySet[Check]:
-        return self.round.checks.order_by("pk").annotate(
-            answered=Count("tasks__passed"), right=Count("tasks", filter=Q(tasks__passed=True))
-        )
+        return self.round.checks.with_tallies()
 
     def save(self, check: Check) -> Check:
         save_check(check)

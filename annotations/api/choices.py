@@ -82,7 +82,13 @@ class RoundChoices(Strict, serializers.ModelSerializer):
 
 
 class CheckChoices(Strict, serializers.ModelSerializer):
+    earlier_turns = serializers.ListField(child=Text(), required=False, help_text="Oldest first.")
     responses = serializers.ListField(child=Text(), max_length=1000)
+    repeats = serializers.ListField(
+        child=serializers.ListField(child=Text()),
+        required=False,
+        help_text="Per response, the other prompts that its repetition note lists.",
+    )
     expected = serializers.ListField(
         child=serializers.ListField(child=serializers.ListField(child=Integer())),
         help_text="Per response and criterion, the right labels' indexes, worst first; [] accepts "
@@ -91,7 +97,8 @@ class CheckChoices(Strict, serializers.ModelSerializer):
 
     class Meta:
         model = Check
-        fields = ["id", "purpose", "prompt", "reference", "responses", "expected", "explanation"]
+        fields = ["id", "purpose", "earlier_turns", "prompt", "reference", "responses", "repeats"]
+        fields += ["expected", "explanation"]
 
 
 def part(given: Given, keys: Sequence[str]) -> Given:

@@ -10,6 +10,7 @@ from annotations import raters, terms
 from annotations.api.access import InRound
 from annotations.conduct import Conduct, Tally, conduct_of
 from annotations.models import Rater, Task
+from annotations.models.tasks import HAS_REMARK
 from annotations.pages.term_forms import AddRatersForm
 from evalsite.accounts.models import Role
 from evalsite.api.shapes import Given, Link, Name, Strict, Text, shape_of
@@ -171,5 +172,5 @@ class Remarks(mixins.ListModelMixin, InRound):
     search_fields = ["comment"]
 
     def rows(self) -> QuerySet[Task]:
-        remarks = self.round.tasks.filter(comment__gt="")
+        remarks = self.round.tasks.filter(HAS_REMARK)
         return remarks.select_related("rater", "case__prompt").order_by("-pk")

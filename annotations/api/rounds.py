@@ -3,7 +3,6 @@ from typing import Any
 from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpResponseBase
-from django.urls import reverse
 from rest_framework import mixins, serializers
 
 from annotations import copies, launching, lifecycle, prolific, terms
@@ -30,7 +29,6 @@ from evalsite.api.shapes import (
     with_fields_of,
 )
 from evalsite.api.views import FILE, InProject, handles, route
-from evalsite.links import public_link
 
 STATE = ["status", "masked", "places", "filled", "waived", "retired", "is_pilot", "simulated"]
 STATE += ["notes", "created_at", "launched_at", "closed_at"]
@@ -56,11 +54,7 @@ class RoundSerializer(serializers.ModelSerializer):
         fields += ["open_link", "page"]
 
     def get_open_link(self, round: Round) -> str | None:
-        path = reverse("rating:join", args=[round.open_link_token])
-        link = public_link(self.context["request"], path)
-        return (
-            link + prolific.PARAMETERS * bool(round.completed_code) if round.open_link_cap else None
-        )
+        return prolific.open_link(self.context["request"], round) if round.open_link_cap else None
 
     def to_representation(self, round: Round) -> dict[str, Any]:
         hidden = {"open_link": None} | dict.fromkeys(terms.PROLIFIC_CODES, "")
@@ -160,7 +154,7 @@ class Rounds(mixins.ListModelMixin, mixins.RetrieveModelMixin, InProject):
     def launch(self, given: Given) -> Round:
         """Freeze the design and open the round, as soon as its bots have answered.
 
-        A round with no raters and no open link gets as many links as a prompt has places.
+        A round with no raters and no open link gets a link for each rater that it needs.
         Launching twice does nothing more.
         """
         (copies.launch_pilot if given["pilot"] else open_to_raters)(self.found(), self.request.user)

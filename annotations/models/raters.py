@@ -1,4 +1,5 @@
 import secrets
+from typing import Self
 
 from django.db import models
 from django.urls import reverse
@@ -8,6 +9,16 @@ from annotations.models.rounds import Round
 
 def new_token() -> str:
     return secrets.token_hex(16)
+
+
+class RaterQuerySet(models.QuerySet["Rater"]):
+    def remaining(self) -> Self:
+        """Those who are not barred."""
+        return self.filter(exclusion="", screened_out=False, withdrawn=False)
+
+    def invited(self) -> Self:
+        """Those whose links the researcher hands out."""
+        return self.remaining().filter(by_open_link=False).order_by("pk")
 
 
 class Rater(models.Model):
@@ -32,6 +43,8 @@ class Rater(models.Model):
     finished = models.PositiveIntegerField(default=0, help_text="Tasks done, gold ones included.")
     # Every case before this position is full, or is one that they have had.
     cursor = models.PositiveIntegerField(default=0)
+
+    objects = RaterQuerySet.as_manager()
 
     class Meta:
         constraints = [

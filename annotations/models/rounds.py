@@ -34,6 +34,11 @@ class SavedRubric(models.Model):
         return Rubric.from_json(self.definition)
 
 
+class Undeleted(models.Manager["Round"]):
+    def get_queryset(self) -> models.QuerySet["Round"]:
+        return super().get_queryset().filter(deleted=False)
+
+
 class Round(models.Model):
     class Kind(models.TextChoices):
         RATING = "rating"
@@ -115,15 +120,19 @@ class Round(models.Model):
     # Grows with every change that could alter a figure, so it keys caches that cannot be stale.
     revision = models.PositiveBigIntegerField(default=0)
     retired = models.JSONField(default=list, blank=True, help_text="Arms left out of new tasks.")
+    paused = models.BooleanField(default=False, help_text="It outlasts a closing that is undone.")
     stopped = models.BooleanField(default=False, help_text="Closed by a decision, not by filling.")
     settled = models.BooleanField(default=False, help_text="Stopped because one arm is left.")
     extended = models.BooleanField(default=False)
+    deleted = models.BooleanField(default=False, help_text="Hidden, while a job clears it away.")
     unmasked = models.BooleanField(default=False)
     notes = models.JSONField(default=list, blank=True, help_text="What the report must state.")
     reply_seconds = models.FloatField(default=1, help_text="How long every live reply takes.")
     created_at = models.DateTimeField(auto_now_add=True)
     launched_at = models.DateTimeField(null=True, blank=True)
     closed_at = models.DateTimeField(null=True, blank=True)
+
+    objects = Undeleted()
 
     def __str__(self) -> str:
         return self.name
@@ -142,6 +151,11 @@ class Round(models.Model):
     @property
     def is_live(self) -> bool:
         return self.kind in (self.Kind.LIVE_CHAT, self.Kind.LIVE_SIDE_BY_SIDE)
+
+    @property
+    def running_status(self) -> Status:
+        """What it goes back to when a closing is undone."""
+        return self.Status.PAUSED if self.paused else self.Status.OPEN
 
     @property
     def masked(self) -> bool:

@@ -1,5 +1,7 @@
+from typing import Self
+
 from django.db import models
-from django.db.models import F, Q
+from django.db.models import Count, F, Q
 
 from annotations.models.raters import Rater
 from annotations.models.rounds import Round
@@ -44,6 +46,13 @@ class Case(models.Model):
         return f"Case {self.position + 1}"
 
 
+class CheckQuerySet(models.QuerySet["Check"]):
+    def with_tallies(self) -> Self:
+        """Each gains `answered` and `right`, which count raters' attempts."""
+        right = Count("tasks", filter=Q(tasks__passed=True))
+        return self.order_by("pk").annotate(answered=Count("tasks__passed"), right=right)
+
+
 class Check(models.Model):
     """A made-up task with known answers. It never enters a score."""
 
@@ -59,13 +68,22 @@ class Check(models.Model):
     prompt = models.TextField(max_length=20_000)
     reference = models.TextField(blank=True, max_length=20_000)
     responses = models.JSONField(help_text="Their texts; two in a side-by-side round.")
+    repeats = models.JSONField(
+        default=list, blank=True, help_text="Per response, the prompts in its repetition note."
+    )
     # Per response and criterion, the indexes of the right labels; [] accepts any. Side by side
     # there is one row, and 0, 1 and 2 mean the second response, a tie and the first response.
     expected = models.JSONField()
     explanation = models.TextField(blank=True, max_length=5000)
 
+    objects = CheckQuerySet.as_manager()
+
     def __str__(self) -> str:
         return self.prompt
+
+    def has_right_answer(self, column: int) -> bool:
+        """Side by side, the one row of answers is about both responses."""
+        return any(self.expected[min(column, len(self.expected) - 1)])
 
 
 class Task(models.Model):

@@ -1,6 +1,6 @@
 """The editor of one practice, qualification, gold or attention item."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from django import forms
 
@@ -13,6 +13,16 @@ VOTES = [(2, "A is better"), (1, "Tie"), (0, "B is better")]
 
 def _text(rows: int) -> forms.Textarea:
     return forms.Textarea({"rows": rows, "dir": "auto"})
+
+
+def _lines(text: str) -> list[str]:
+    return [line for line in text.splitlines() if line.strip()]
+
+
+class Block(NamedTuple):
+    responses: list[forms.BoundField]
+    notes: list[forms.BoundField]
+    answers: list[forms.BoundField]
 
 
 class CheckForm(forms.ModelForm):
@@ -48,11 +58,22 @@ class CheckForm(forms.ModelForm):
                 required=slot == 0 or round.is_paired,
                 widget=_text(2),
             )
+            self._add_note(slot)
             self._add_answers(slot)
         for slot, text in enumerate(check.responses or ()):
             self.initial[f"response{slot}"] = text
+        for slot, prompts in enumerate(check.repeats):
+            self.initial[f"repeats{slot}"] = "\n".join(prompts)
         for slot, row in enumerate(check.expected or ()):
             self.initial.update({f"right{slot}-{n}": labels for n, labels in enumerate(row)})
+
+    def _add_note(self, slot: int) -> None:
+        self.fields[f"repeats{slot}"] = forms.CharField(
+            label=f"Other prompts that got response {letter(slot)}, one per line",
+            max_length=LONGEST_RESPONSE,
+            required=False,
+            widget=_text(2),
+        )
 
     def _add_answers(self, slot: int) -> None:
         for index, criterion in enumerate(self.round.rubric.criteria):
@@ -65,12 +86,13 @@ class CheckForm(forms.ModelForm):
                 widget=forms.CheckboxSelectMultiple,
             )
 
-    def blocks(self) -> list[tuple[list[forms.BoundField], list[forms.BoundField]]]:
-        """Responses with the answers about them: one block for a pair, or one per response."""
+    def blocks(self) -> list[Block]:
+        """One for a pair, or one per response."""
         groups = [list(self.slots)] if self.round.is_paired else [[slot] for slot in self.slots]
         return [
-            (
+            Block(
                 [self[f"response{slot}"] for slot in group],
+                [self[f"repeats{slot}"] for slot in group],
                 [self[f"right{group[0]}-{index}"] for index in self.criteria],
             )
             for group in groups
@@ -79,12 +101,13 @@ class CheckForm(forms.ModelForm):
     def written(self) -> Check:
         """A response left empty is dropped, unless it has answers: then it is empty on purpose."""
         check = self.instance
-        check.earlier_turns = [turn for turn in self.cleaned_data["turns"].splitlines() if turn]
-        check.responses, check.expected = [], []
-        for responses, answers in self.blocks():
+        check.earlier_turns = _lines(self.cleaned_data["turns"])
+        check.responses, check.repeats, check.expected = [], [], []
+        for responses, notes, answers in self.blocks():
             texts = [self.cleaned_data[field.name] for field in responses]
             row = [self.cleaned_data[field.name] for field in answers]
             if any(texts) or any(row):
                 check.responses += texts
+                check.repeats += [_lines(self.cleaned_data[field.name]) for field in notes]
                 check.expected.append(row)
         return check

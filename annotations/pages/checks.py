@@ -1,7 +1,6 @@
 """A round's practice items, qualification test, gold items and attention checks."""
 
 from django.contrib import messages
-from django.db.models import Count, Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_POST
@@ -38,9 +37,7 @@ def check_list(request: ProjectRequest, round: Round) -> HttpResponse:
     if form.apply(request):
         messages.success(request, "Saved.")
         return to_page("checks", round)
-    checks = round.checks.order_by("pk").annotate(
-        answered=Count("tasks__passed"), right=Count("tasks", filter=Q(tasks__passed=True))
-    )
+    checks = round.checks.with_tallies()
     sections = [
         (purpose, title, words, [check for check in checks if check.purpose == purpose])
         for purpose, (title, words) in SECTIONS.items()

@@ -6,7 +6,7 @@ from typing import Any
 from django import forms
 from django.db.models import Q
 
-from annotations.drafts import PLENTIFUL_PROMPTS, Entrant, usual_overlap
+from annotations.drafts import PLENTIFUL_PROMPTS, Entrant, automatic_name, usual_overlap
 from annotations.models import Round
 from annotations.preflight import entrants_of
 from annotations.rubric_library import library
@@ -99,10 +99,9 @@ class DesignForm(forms.ModelForm):
         self.offered = list(offered.order_by("-prompt_set", "pk"))
         instance = Round.objects.get(pk=draft.pk) if draft else Round(project=project)
         stored = self._stored(draft) if draft else self._fresh(initial.pop("prompt_set", ""))
-        overlap = (
-            instance.overlap * 100 if instance.overlap < 1 or instance.plan != "fixed" else None
-        )
-        initial = {"conversations": 100, "overlap_percent": overlap} | stored | initial
+        usual = instance.overlap == 1 and instance.plan == Round.Plan.FIXED
+        overlap = None if usual else round(instance.overlap * 100, 6)
+        initial = {"conversations": 120, "overlap_percent": overlap} | stored | initial
         super().__init__(data, instance=instance, initial=initial)
         self.fields["response_sets"].queryset = offered  # type: ignore[attr-defined]
         self.fields["bots"].queryset = project.bots.answering().order_by("name")  # type: ignore[attr-defined]
@@ -127,7 +126,7 @@ class DesignForm(forms.ModelForm):
         self.rubrics[key] = draft.rubric
         entrants = entrants_of(draft)
         picked = [entrant.pk for entrant in entrants]
-        automatic = _automatic_name(entrants)
+        automatic = automatic_name(entrants)
         live = {"bots": picked, "conversations": draft.size, "size": None}
         return {
             "name": "" if draft.name == automatic else draft.name,  # so that it follows the bots
@@ -198,15 +197,7 @@ class DesignForm(forms.ModelForm):
             settings["pairs_per_prompt"] = None
         if settings["kind"] != Kind.RATING:
             settings["responses_per_screen"] = None
-        entrants = list(bots if live else response_sets.order_by("pk"))
-        return entrants, rubric, settings | {"name": settings["name"] or _automatic_name(entrants)}
-
-
-def _automatic_name(entrants: list[Entrant]) -> str:
-    names = list(dict.fromkeys(entrant.name for entrant in entrants))
-    if len(names) > 3:
-        names = [names[0], f"{len(names) - 1} others"]
-    return " vs ".join(names)[:200]
+        return list(bots if live else response_sets.order_by("pk")), rubric, settings
 
 
 class GapForm(forms.Form):

@@ -13,7 +13,7 @@ from annotations.models import Round
 from annotations.opening import open_to_raters
 from annotations.pages.access import in_round, to_page
 from annotations.pages.design_form import LIVE, DesignForm, GapForm
-from annotations.planner import need_for
+from annotations.planner import need_for, usual_raters
 from annotations.preflight import entrants_of, look_ahead
 from annotations.rating.preview import render_preview
 from annotations.revising import revise_draft
@@ -105,7 +105,7 @@ def _outlook(
     request: ProjectRequest, round: Round, entrants: list[Entrant], typed: Any
 ) -> HttpResponse:
     gap_form = GapForm(typed)
-    context: dict[str, Any] = {"round": round, "gap_form": gap_form}
+    context: dict[str, Any] = {"round": round, "gap_form": gap_form, "raters": usual_raters(round)}
     if len({entrant.name for entrant in entrants}) > 1 and (round.size or not round.is_live):
         ahead = context["outlook"] = look_ahead(round, entrants)
         if gap_form.is_valid() and (gap := gap_form.cleaned_data["gap"]):

@@ -9,7 +9,6 @@ from django.core.paginator import Paginator
 from django.db.models import Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
-from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
@@ -18,6 +17,7 @@ from annotations.conduct import conduct_of
 from annotations.models import Rater, Round
 from annotations.pages.access import go_back, in_round, to_page
 from annotations.pages.term_forms import AddRatersForm, OpenLinkForm
+from annotations.planner import usual_raters
 from annotations.staffing import shortfall
 from evalsite.accounts import audit
 from evalsite.accounts.access import ProjectRequest
@@ -54,6 +54,7 @@ def _list(request: ProjectRequest, round: Round, **forms: object) -> HttpRespons
         "rows": rows,
         "rater_count": everyone.count(),
         "shortfall": shortfall(round),
+        "usual_raters": usual_raters(round),
     }
     if request.role >= Role.RESEARCHER:
         context |= _invitations(request, round) | forms
@@ -68,25 +69,19 @@ def _searched(request: ProjectRequest, round: Round) -> QuerySet[Rater]:
     return round.raters.filter(match if words else Q()).order_by("pk")
 
 
-def _invited(round: Round) -> QuerySet[Rater]:
-    invited = round.raters.filter(by_open_link=False, withdrawn=False, screened_out=False)
-    return invited.filter(exclusion="").order_by("pk")
-
-
 def _invitations(request: ProjectRequest, round: Round) -> dict[str, Any]:
     site = public_link(request, "/").removesuffix("/")
-    invited = list(_invited(round)[: MOST_COPIED + 1])
+    invited = list(round.raters.invited()[: MOST_COPIED + 1])
     lines = (
         f"{rater.name or rater.pseudonym}: {site}{rater.get_absolute_url()}" for rater in invited
     )
-    open_link = site + reverse("rating:join", args=[round.open_link_token])
     participants = prolific.participants(round)
     return {
         "site": site,
         "only_here": urlsplit(site).hostname in LOOPBACK,
         "invited": len(invited),
         "all_links": "\n".join(lines) if len(invited) <= MOST_COPIED else "",
-        "open_link": open_link + prolific.PARAMETERS * bool(round.completed_code),
+        "open_link": prolific.open_link(request, round),
         "participants": len(participants),
         "to_approve": [
             each.prolific_id for each in participants if each.advice == prolific.APPROVE
@@ -123,7 +118,7 @@ def open_link(request: ProjectRequest, round: Round) -> HttpResponse:
 def links_csv(request: ProjectRequest, round: Round) -> HttpResponse:
     rows = [
         (rater.pseudonym, rater.name, public_link(request, rater.get_absolute_url()))
-        for rater in _invited(round)
+        for rater in round.raters.invited()
     ]
     return _csv(request, round, "links", ["rater", "name", "link"], rows)
 

@@ -6,11 +6,17 @@ from string import ascii_uppercase
 
 from django.utils.safestring import SafeString
 
+from annotations.assignment import column_order
 from annotations.blinding import even_out
+from annotations.cases import OTHER_PROMPTS_SHOWN
+from annotations.checks import UNSEEN
 from annotations.models import Case, Check, Round, Task
-from annotations.places import one
 from annotations.rating.markdown import render_text
+from annotations.rows import one
 from bots.models import Prompt, Response
+
+Note = tuple[int, tuple[str, ...]]  # how many other prompts got a response, and some of them
+NO_NOTE: Note = (0, ())
 
 
 @dataclass(frozen=True)
@@ -69,23 +75,53 @@ def _screen(round: Round, prompt: Prompt, slots: Sequence[Slot]) -> Screen:
 
 
 def _check(round: Round, check: Check, order: bytes) -> Screen:
+    notes = _check_notes(round, check, order)
     slots = [
-        Slot(letter(slot), (_reply(round, check.responses[column]),))
+        Slot(letter(slot), (_reply(round, check.responses[column]),), *notes.get(column, NO_NOTE))
         for slot, column in enumerate(order)
     ]
     prompt = Prompt(text=check.prompt, earlier_turns=check.earlier_turns, reference=check.reference)
     return _screen(round, prompt, slots)
 
 
+def _check_notes(round: Round, check: Check, order: bytes) -> dict[int, Note]:
+    """Its own notes and, so that an unseen item does not stand out, those of a real task.
+
+    Only a response with no right answer borrows one, since a note could change that answer.
+    """
+    if round.is_live or not round.rubric.repetition_note:
+        return {}
+    own = {
+        column: (len(prompts), tuple(prompts[:OTHER_PROMPTS_SHOWN]))
+        for column, prompts in enumerate(check.repeats)
+        if prompts
+    }
+    fillers = [each for each in sorted(order) if not (each in own or check.has_right_answer(each))]
+    if not fillers or check.purpose not in UNSEEN:
+        return own
+    case = round.cases.get(position=check.pk % round.case_count)
+    notes, shown = _case_notes(case), column_order(round, case)
+    lent = [notes[column] for column in sorted(notes) if column in shown][len(own) :]
+    return own | dict(zip(fillers, lent, strict=False))
+
+
+def _case_notes(case: Case) -> dict[int, Note]:
+    prompts = Prompt.objects.in_bulk([pk for note in case.repeats for pk in note[1:]])
+    return {
+        column: (note[0], tuple(prompts[pk].text for pk in note[1:]))
+        for column, note in enumerate(case.repeats)
+        if note
+    }
+
+
 def _case(round: Round, case: Case, order: bytes) -> Screen:
     texts = dict(Response.objects.filter(pk__in=case.responses).values_list("pk", "text"))
-    others = [prompt_id for note in case.repeats for prompt_id in note[1:]]
-    prompts = Prompt.objects.in_bulk(others)
-    slots = []
-    for slot, column in enumerate(order):
-        times, *other_ids = case.repeats[column] or [0]
-        reply = _reply(round, texts[case.responses[column]])
-        slots.append(Slot(letter(slot), (reply,), times, tuple(prompts[n].text for n in other_ids)))
+    replies = [texts[pk] for pk in case.responses]
+    notes = _case_notes(case)
+    slots = [
+        Slot(letter(slot), (_reply(round, replies[column]),), *notes.get(column, NO_NOTE))
+        for slot, column in enumerate(order)
+    ]
     return _screen(round, one(Prompt, case.prompt_id), slots)
 
 

@@ -110,11 +110,13 @@ class Sheet:
 
     def render(self, slot: int, answers: Mapping[str, object]) -> SafeString:
         fields = (f"q{slot}-{index}" for index in range(len(self.rubric.criteria)))
-        return _render(self, slot, tuple(answers.get(field) for field in fields), get_language())
+        # Cut short, because the cache keeps whatever was posted.
+        keys = tuple(str(answers.get(field, ""))[:2] for field in fields)
+        return _render(self, slot, keys, get_language())
 
 
 @lru_cache(maxsize=256)
-def _render(sheet: Sheet, slot: int, answers: tuple[object, ...], language: str) -> SafeString:
+def _render(sheet: Sheet, slot: int, answers: tuple[str, ...], language: str) -> SafeString:
     """The same for every fresh task of a rubric, and most of the page's rendering time."""
     questions = zip(sheet.questions(slot), answers, strict=True)
     context = {"questions": questions, "slot": slot, "letter": letter(slot), "paired": sheet.paired}

@@ -35,7 +35,7 @@ class Standing:
 def expected_tasks(rater: Rater) -> int:
     """A fair share of the round. A quick rater may get more, up to their cap."""
     round = rater.round
-    team = round.raters.filter(exclusion="", screened_out=False, withdrawn=False).count()
+    team = round.raters.remaining().count()
     share = math.ceil(round.places / max(team, round.open_link_cap or 0, 1))
     return max(min(round.tasks_per_rater or share, round.case_count), rater.finished + 1)
 

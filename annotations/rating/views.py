@@ -15,12 +15,13 @@ from django.views.decorators.http import require_http_methods, require_POST
 from annotations import live_chat, raters
 from annotations.assignment import lease_next_task
 from annotations.models import Case, Check, Rater, Round, Task
-from annotations.places import locked_rater, one
+from annotations.places import locked_rater
 from annotations.rating.markdown import render_instructions
 from annotations.rating.pages import render_feedback, render_framed, render_page, render_task
 from annotations.rating.sheet import Sheet
 from annotations.rating.standing import Halt, Standing, completion_link
 from annotations.ratings import pass_over, record_ratings
+from annotations.rows import one, select
 from evalsite.errors import UserError
 
 MAX_TEXT = 2000
@@ -41,7 +42,7 @@ def by_private_link(view: View) -> View:
     @never_cache
     @wraps(view)
     def guarded(request: HttpRequest, token: str, **arguments: Any) -> HttpResponse:
-        found = list(Rater.objects.raw(_BY_TOKEN, [token]))
+        found = select(Rater, _BY_TOKEN, token)
         if not found:
             return _dead_link(request)
         try:
@@ -58,7 +59,7 @@ def _dead_link(request: HttpRequest) -> HttpResponse:
 
 def _task(rater: Rater, number: int) -> Task:
     """A task that the rater has passed over is no longer theirs."""
-    for task in Task.objects.raw(_OWN_TASK, [rater.pk, min(number, rater.last_number + 1)]):
+    for task in select(Task, _OWN_TASK, rater.pk, min(number, rater.last_number + 1)):
         task.rater, task.case = rater, one(Case, task.case_id) if task.case_id else None
         return task
     raise UnknownTaskError

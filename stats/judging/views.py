@@ -7,7 +7,8 @@ from django.views.decorators.http import require_GET, require_POST
 
 from annotations.launching import workload
 from annotations.models import Round
-from evalsite.accounts.access import ProjectRequest, member
+from annotations.pages.access import in_round
+from evalsite.accounts.access import ProjectRequest
 from evalsite.accounts.models import Role
 from evalsite.errors import UserError
 from evalsite.forms import refusals_shown_on
@@ -23,10 +24,9 @@ EXAMPLES = 5
 
 
 @require_GET
-@member(Role.VIEWER)
-def judge(request: ProjectRequest, round_id: int) -> HttpResponse:
+@in_round(Role.VIEWER)
+def judge(request: ProjectRequest, round: Round) -> HttpResponse:
     """With a filled-in form in its query, it shows the cost and the button that starts the job."""
-    round = get_object_or_404(request.project.rounds, pk=round_id)
     ask, shown = AskForm(request.GET or None, round), {}
     if ask.is_valid() and "change" not in request.GET:
         with refusals_shown_on(ask):
@@ -36,9 +36,8 @@ def judge(request: ProjectRequest, round_id: int) -> HttpResponse:
 
 
 @require_POST
-@member(Role.RESEARCHER)
-def start(request: ProjectRequest, round_id: int) -> HttpResponse:
-    round = get_object_or_404(request.project.rounds, pk=round_id)
+@in_round(Role.RESEARCHER)
+def start(request: ProjectRequest, round: Round) -> HttpResponse:
     ask = AskForm(request.POST, round)
     if not ask.is_valid():
         return _page(request, round, ask=ask)
@@ -48,9 +47,8 @@ def start(request: ProjectRequest, round_id: int) -> HttpResponse:
 
 
 @require_POST
-@member(Role.RESEARCHER)
-def upload(request: ProjectRequest, round_id: int) -> HttpResponse:
-    round = get_object_or_404(request.project.rounds, pk=round_id)
+@in_round(Role.RESEARCHER)
+def upload(request: ProjectRequest, round: Round) -> HttpResponse:
     form = UploadForm(request.POST, request.FILES)
     if form.is_valid():
         with refusals_shown_on(form, "file"):
@@ -59,30 +57,25 @@ def upload(request: ProjectRequest, round_id: int) -> HttpResponse:
     return _page(request, round, upload=form)
 
 
-@member(Role.RESEARCHER)
-def sheet(request: ProjectRequest, round_id: int) -> HttpResponseBase:
-    round = get_object_or_404(request.project.rounds, pk=round_id)
+@in_round(Role.RESEARCHER)
+def sheet(request: ProjectRequest, round: Round) -> HttpResponseBase:
     require_judgeable(round)
     headers = {"Content-Disposition": 'attachment; filename="judge-scores.csv"'}
     return StreamingHttpResponse(blank_sheet(round), "text/csv; charset=utf-8", headers=headers)
 
 
 @require_POST
-@member(Role.RESEARCHER)
-def retry(request: ProjectRequest, round_id: int) -> HttpResponse:
-    actions.ask_again(found := _judge(request, round_id))
+@in_round(Role.RESEARCHER)
+def retry(request: ProjectRequest, round: Round) -> HttpResponse:
+    actions.ask_again(found := get_object_or_404(Judge, round=round))
     return redirect(found)
 
 
 @require_POST
-@member(Role.RESEARCHER)
-def remove(request: ProjectRequest, round_id: int) -> HttpResponse:
-    actions.remove_judge(_judge(request, round_id), request.user)
-    return redirect("stats:judge", request.project.pk, round_id)
-
-
-def _judge(request: ProjectRequest, round_id: int) -> Judge:
-    return get_object_or_404(Judge, round=round_id, round__project=request.project)
+@in_round(Role.RESEARCHER)
+def remove(request: ProjectRequest, round: Round) -> HttpResponse:
+    actions.remove_judge(get_object_or_404(Judge, round=round), request.user)
+    return redirect("stats:judge", request.project.pk, round.pk)
 
 
 def _page(request: ProjectRequest, round: Round, **given: Any) -> HttpResponse:

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from annotations import launching, lifecycle, raters
 from annotations.launching import extend
-from annotations.models import Task
+from annotations.models import Round, Task
 from annotations.terms import change_terms
 from stats.rounds import round_study
 from stats.study import Ending
@@ -107,3 +107,30 @@ def test_waiving_a_prompt_that_every_rater_skipped_keeps_the_plan(project):
         skip(lease(rater))
     lifecycle.waive_stuck_places(rate_all(round), None)
     assert round_study(round).ending == Ending.AS_PLANNED
+
+
+def filled_while_paused(project):
+    round = open_round(project, prompts=2, size=1, raters=1, raters_per_prompt=1)
+    held = lease(round.raters.get())
+    lifecycle.pause(round, None)
+    submit(held)
+    assert Round.objects.get().status == "closed"
+    return round
+
+
+@pytest.mark.parametrize("lose", [raters.withdraw, lambda r: raters.exclude(r, "Careless", None)])
+def test_a_paused_round_that_fills_and_loses_a_rater_is_still_paused(project, lose):
+    round = filled_while_paused(project)
+    lose(round.raters.get())
+    (newcomer,) = raters.add_raters(round, [""])
+    assert (Round.objects.get().status, lease(newcomer)) == ("paused", None)
+    lifecycle.resume(round, None)
+    submit(lease(newcomer))
+    lose(newcomer)
+    assert Round.objects.get().status == "open"
+
+
+def test_extending_a_round_that_filled_while_paused_opens_it(project):
+    round = filled_while_paused(project)
+    extend(round, None, size=2)
+    assert round.status == "open"

@@ -196,6 +196,10 @@ def test_evening_out_hides_case_and_spacing():
         ("GRU", "a gruesome tale", False),
         ("A", "A cat", False),
         ("model 1", "the model works", False),
+        ("New", "I moved to New York.", False),
+        ("Old model", "That phone is an old model.", False),
+        ("Support 2", "Please write to support.", False),
+        ("Support Sam", "This is Support Sam.", True),
     ],
 )
 def test_a_bot_that_names_itself_is_found(name, text, found):
@@ -273,6 +277,25 @@ def test_the_open_link_has_a_cap_and_remembers_its_raters(project):
     assert "There is no work left" in Visitor(link, start=False).html
 
 
+def test_a_dropout_gives_the_seat_back_and_can_still_return(project):
+    round = open_round(project, raters=0, open_link_cap=1)
+    link = f"/join/{round.open_link_token}/"
+    dropout = Visitor(link).answer()
+    with time_machine.travel(timezone.now() + timedelta(minutes=21)):
+        assert Visitor(link).action
+        assert "There is no work left" in Visitor(link, start=False).html
+        assert dropout.answer().action
+
+
+@pytest.mark.parametrize("terms", [{"prompts": 1}, {"tasks_per_rater": 1}])
+def test_a_rater_who_did_their_part_keeps_the_seat(project, terms):
+    round = open_round(project, raters=0, open_link_cap=1, **terms)
+    link = f"/join/{round.open_link_token}/"
+    assert "You have finished" in Visitor(link).answer().html
+    with time_machine.travel(timezone.now() + timedelta(days=1)):
+        assert "There is no work left" in Visitor(link, start=False).html
+
+
 def test_prolific_participants_keep_their_identity_and_get_the_right_code(project):
     codes = {"completed_code": "DONE", "screened_out_code": "OUT", "no_work_code": "NONE"}
     round = open_round(project, prompts=1, raters=0, open_link_cap=1, **codes)
@@ -343,3 +366,17 @@ def test_a_gold_item_does_not_stand_out_by_its_size_once_bots_are_retired(projec
         assert len(visitor.responses) == 2
         visitor.answer(lambda slot, _: 3 if visitor.responses[slot] == "Known." else 1)
     assert round.tasks.exclude(quiz=None).get().passed
+
+
+def test_a_gold_item_carries_a_repetition_note_where_real_tasks_do(project):
+    settings = {"raters": 1, "raters_per_prompt": 1, "gold_every": 2}
+    round = open_round(project, text=lambda bot, n: f"Fine {n}" if bot else "No idea.", **settings)
+    add_check(round, "gold")
+    (visitor,) = visitors(round)
+    noted = []
+    while visitor.action:
+        slots = zip(visitor.responses, visitor.html.split('id="slot-')[1:], strict=True)
+        noted += [text for text, html in slots if "same response to 4 other prompts" in html]
+        visitor.answer()
+    # Not "Good one.", whose right answer a note would change.
+    assert sorted(noted) == ["No idea."] * 5 + ["Other one."]

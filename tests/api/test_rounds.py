@@ -77,6 +77,9 @@ def test_checks_follow_the_rules_of_the_page(api, draft):
     path = f"{draft}checks/{api.post(f'{draft}checks/', check, 201)['id']}/"
     assert api.send("PUT", path, check | {"prompt": "Hey"})["prompt"] == "Hey"
     assert api.get(f"{draft}checks/")["count"] == 1
+    context = {"earlier_turns": ["Tea?", "Yes."], "repeats": [["Milk?"]]}
+    assert context.items() <= api.send("PUT", path, check | context).items()
+    assert "for each response" in api.refusal(f"{draft}checks/", check | {"repeats": [[], []]})
 
 
 def test_a_pilot_is_promoted_to_its_full_size(api, draft):

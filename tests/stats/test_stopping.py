@@ -132,6 +132,19 @@ def test_discarding_the_ratings_behind_a_win_reopens_the_round(
     assert report_of(round).verdict.winner == "Beta"
 
 
+def test_a_win_that_is_undone_does_not_end_a_pause(project, run_jobs):
+    round = race(project)
+    while task := lease(round.raters.get()):
+        if task.number == 40:
+            lifecycle.pause(round, None)
+        submit(task, first_is_best)
+    run_jobs()
+    assert Round.objects.get().settled
+    exclude(round.raters.get(), "careless", None)
+    run_jobs()
+    assert Round.objects.get().status == "paused"
+
+
 def test_reinstating_the_rater_closes_the_round_again(project, work, run_jobs):
     rater = race(project).raters.get()
     work(rater, first_is_best)

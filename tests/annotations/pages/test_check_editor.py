@@ -108,3 +108,16 @@ def test_a_design_that_would_lose_right_answers_is_refused(researcher, project, 
     assert "another kind of round" in page.text
     stored = project.rounds.get()
     assert (stored.status, stored.kind, stored.rubric) == ("draft", "rating", FOUR_CRITERIA)
+
+
+@pytest.mark.parametrize("kind", ["rating", "side_by_side"])
+def test_an_item_shows_the_repetition_note_that_was_written_for_it(researcher, project, url, kind):
+    round = open_round(project, kind=kind)
+    note = {"response1": "No idea.", "repeats1": "Milk?\r\n\r\nSugar?\r\nLemon?\r\nCake?"}
+    researcher.post(url("new_check", round), ITEM | note)
+
+    page = Client().post(round.raters.first().get_absolute_url(), follow=True).text
+
+    assert page.count("same response to 4 other prompts") == 1
+    assert ("Lemon?" in page, "Cake?" in page) == (True, False)
+    assert "Milk?\nSugar?" in researcher.get(url("check", round, round.checks.get())).text

@@ -105,6 +105,7 @@ def test_every_kind_launches_with_its_own_settings_only(
 
     round = project.rounds.get()
     assert (round.kind, round.status, round.places) == (kind, "open", places)
+    assert round.raters.count() == (10 if round.is_live else 2)
     assert round.pairs_per_prompt == (2 if kind == "side_by_side" else None)
     for page in ("setup", "raters", "checks", "new_check", "feedback", "outlook", "preview"):
         assert researcher.get(url(page, round)).status_code == 200
