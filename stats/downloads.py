@@ -1,10 +1,9 @@
 """The files that a dashboard offers."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
-import polars as pl
 from django.http import Http404, StreamingHttpResponse
 from django.utils import timezone
 from django.utils.http import content_disposition_header
@@ -17,14 +16,12 @@ from evalsite.jobs.running import Progress
 from stats import snapshots
 from stats.documents.formats import render
 from stats.documents.pseudonyms import with_pseudonymous_raters
-from stats.exports.bundle import bundle_chunks, with_pseudonyms
+from stats.exports.bundle import bundle_chunks
 from stats.exports.ratings import ratings_csv
 from stats.models import Snapshot
 from stats.ordering import order
 from stats.report.results import Report
 from stats.sources import ImportSource, Source, find_source
-from stats.study import Study
-from stats.texts import TEXT_COLUMNS
 
 # Their metrics are about half a second's work.
 _QUICK_CHARACTERS = 200_000
@@ -72,17 +69,9 @@ def download(
     return StreamingHttpResponse(chunks, DOWNLOADS[name].content_type, headers=headers)
 
 
-def _ratings(source: Source, name: str) -> Iterable[bytes]:
-    study, texts = (_without_texts(source), None) if source.masked else source.study_and_texts()
-    study = with_pseudonyms(study) if isinstance(source, ImportSource) else study
-    return _STREAMED[name](study, texts)
-
-
-def _without_texts(source: Source) -> Study:
-    """They are missing and not empty, so that nobody computes metrics of empty responses."""
-    study = source.study(texts=False)
-    missing = dict.fromkeys(TEXT_COLUMNS, pl.lit(None, pl.String))
-    return replace(study, texts=study.texts.with_columns(**missing))
+def _ratings(source: Source, name: str) -> Iterator[bytes]:
+    with source.parts() as parts:
+        yield from _STREAMED[name](parts)
 
 
 def _document(source: Source, name: str, ticket: str) -> list[bytes] | Job:
@@ -101,7 +90,7 @@ def _is_quick(source: Source, name: str) -> bool:
         return False
     if name == "kappa.csv" or snapshots.is_current(source, Snapshot.Part.METRICS):
         return True
-    batches = source.study_and_texts()[1].batches()
+    batches = source.texts().batches()
     sizes = accumulate(int(batch["response"].str.len_bytes().sum()) for batch in batches)
     return all(size <= _QUICK_CHARACTERS for size in sizes)
 

@@ -2,10 +2,14 @@
 
 import hashlib
 from abc import ABC, abstractmethod
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import asdict, dataclass, replace
 from functools import cache, lru_cache
 from importlib.resources import files
+from io import BytesIO
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 from urllib.parse import urlencode
 
@@ -14,13 +18,15 @@ from django.urls import reverse
 from annotations.models import Round
 from stats.charts.figures import Focus
 from stats.documents.protocol import Protocol
-from stats.imports.stored import imported_study
+from stats.exports.bundle import with_pseudonyms
+from stats.exports.parts import Parts, PartTexts
+from stats.imports.stored import imported_study, open_import
 from stats.models import ImportedFile
 from stats.round_protocol import round_protocol
 from stats.round_texts import round_texts
-from stats.rounds import round_study
+from stats.rounds import round_study, write_round
 from stats.study import Study
-from stats.texts import LoadedTexts, Texts
+from stats.texts import Texts
 
 
 class Source(ABC):
@@ -58,12 +64,14 @@ class Source(ABC):
 
     @abstractmethod
     def study(self, *, texts: bool) -> Study:
-        """Without `texts` it may leave out prompts and responses."""
+        """Without `texts`, `Study.texts` says only which prompts a bot saw in training."""
 
-    def study_and_texts(self) -> tuple[Study, Texts]:
-        """For what needs only some of the texts at a time. The study may lack them."""
-        study = self.study(texts=True)
-        return study, LoadedTexts(study.texts)
+    @abstractmethod
+    def texts(self) -> Texts: ...
+
+    @abstractmethod
+    def parts(self) -> AbstractContextManager[Parts]:
+        """For export: as it is now, with pseudonyms for raters, and no words while it is masked."""
 
     def protocol(self) -> Protocol:
         return Protocol()
@@ -98,8 +106,15 @@ class RoundSource(Source):
     def study(self, *, texts: bool) -> Study:
         return round_study(self.record, texts=texts)
 
-    def study_and_texts(self) -> tuple[Study, Texts]:
-        return self.study(texts=False), round_texts(self.record)
+    def texts(self) -> Texts:
+        return round_texts(self.record)
+
+    @contextmanager
+    def parts(self) -> Iterator[Parts]:
+        # Read straight from the database, a slow download would hold a transaction open.
+        with TemporaryFile() as copy:
+            write_round(copy, self.record, texts=not self.masked)
+            yield Parts.read(copy)
 
     def protocol(self) -> Protocol:
         return round_protocol(self.record)
@@ -117,7 +132,17 @@ class ImportSource(Source):
         return self.record.ratings
 
     def study(self, *, texts: bool) -> Study:
-        return imported_study(self.record)
+        return imported_study(self.record, texts=texts)
+
+    def texts(self) -> Texts:
+        with open_import(self.record) as file:
+            return PartTexts(Parts.read(BytesIO(file.read())))
+
+    @contextmanager
+    def parts(self) -> Iterator[Parts]:
+        with open_import(self.record) as file:
+            parts = Parts.read(file)
+            yield replace(parts, outline=with_pseudonyms(parts.outline))
 
 
 def find_source(round_id: int = 0, imported_id: int = 0) -> Source | None:
@@ -134,7 +159,7 @@ def browsable(source: Source) -> tuple[Study, Texts]:
 
 @lru_cache(maxsize=1)
 def _browsable(source: Source, _stamp: str) -> tuple[Study, Texts]:
-    return source.study_and_texts()
+    return source.study(texts=False), source.texts()
 
 
 def focus_query(focus: Focus) -> str:
@@ -145,7 +170,7 @@ def focus_query(focus: Focus) -> str:
 def _analysis_version() -> str:
     """An upgrade that changes a method must not show figures made by the old one."""
     package, digest = Path(str(files("stats"))), hashlib.sha256()
-    for pattern in ("methods/*.py", "report/*.py", "rounds.py", "round_texts.py", "study.py"):
+    for pattern in ("methods/*.py", "report/*.py", "round*.py", "study.py"):
         for path in sorted(package.glob(pattern)):
             digest.update(path.read_bytes())
     return digest.hexdigest()

@@ -10,13 +10,12 @@ from typing import Any
 import polars as pl
 
 from evalsite.tables import csv_chunks
-from stats.exports.manifest import SCHEMAS, manifest_of, tables_of
+from stats.exports.manifest import SCHEMAS, manifest_of
+from stats.exports.parts import Parts
 from stats.exports.ratings import tidy_frames
 from stats.study import Study
-from stats.texts import TEXT_COLUMNS, LoadedTexts, Texts
 
 MANIFEST = "study.json"
-_BATCH_ROWS = 20_000
 _README = """\
 {simulated}To make every figure again:  evalsite analyze THIS_FILE.zip --out report.html
 
@@ -40,15 +39,12 @@ def bundle_bytes(study: Study) -> bytes:
     return b"".join(bundle_chunks(study))
 
 
-def bundle_chunks(study: Study, texts: Texts | None = None) -> Iterator[bytes]:
-    """Raters keep the study's names: use `with_pseudonyms` first where those may be real.
-
-    `texts` stand in for the study's own, and are never all in memory.
-    """
+def bundle_chunks(study: Study | Parts) -> Iterator[bytes]:
+    """Raters keep the study's names: use `with_pseudonyms` first where those may be real."""
     outlet = _Outlet()
     with zipfile.ZipFile(outlet, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as bundle:
-        for name, chunks in _members(study, texts):
-            with bundle.open(name, "w", force_zip64=name == member_name("texts")) as member:
+        for name, chunks in _members(Parts.of(study)):
+            with bundle.open(name, "w", force_zip64=True) as member:
                 for chunk in chunks:
                     member.write(chunk)
                     yield outlet.drain()
@@ -70,23 +66,22 @@ class _Outlet(io.RawIOBase):
         return data
 
 
-def _members(study: Study, texts: Texts | None) -> Iterator[tuple[str, Iterable[bytes]]]:
+def _members(parts: Parts) -> Iterator[tuple[str, Iterable[bytes]]]:
+    study = parts.outline
     simulated = "These ratings are simulated.\n\n" * study.simulated
     yield "README.txt", [_README.format(simulated=simulated).encode()]
     yield MANIFEST, [json.dumps(manifest_of(study), ensure_ascii=False, indent=2).encode()]
-    tables = tables_of(study)
-    for name, table in tables.items():
-        parts = texts.batches() if texts and name == "texts" else [table]
-        yield member_name(name), _written(member_name(name), table.clear(), parts)
-    seen = LoadedTexts(tables["texts"].drop(TEXT_COLUMNS))
-    yield "ratings.csv", csv_chunks(tidy_frames(study, seen))
+    for name in SCHEMAS:
+        yield member_name(name), _written(member_name(name), parts.tables(name))
+    yield "ratings.csv", csv_chunks(tidy_frames(parts, words=False))
 
 
-def _written(member: str, empty: pl.DataFrame, parts: Iterable[pl.DataFrame]) -> Iterator[bytes]:
-    if as_csv := member.endswith(".csv"):
-        yield empty.write_csv().encode()
-    for rows in (rows for part in parts for rows in part.iter_slices(_BATCH_ROWS)):
-        yield (rows.write_csv(include_header=False) if as_csv else rows.write_ndjson()).encode()
+def _written(member: str, tables: Iterable[pl.DataFrame]) -> Iterator[bytes]:
+    for number, rows in enumerate(tables):
+        as_csv = member.endswith(".csv")
+        yield (
+            rows.write_csv(include_header=not number) if as_csv else rows.write_ndjson()
+        ).encode()
 
 
 def with_pseudonyms(study: Study) -> Study:

@@ -8,8 +8,9 @@ import polars as pl
 
 from evalsite.tables import csv_chunks
 from stats.exports.manifest import manifest_of, tables_of
+from stats.exports.parts import Parts
 from stats.study import SWAPPED, Design, Study
-from stats.texts import TEXT_COLUMNS, LoadedTexts, Texts
+from stats.texts import TEXT_COLUMNS
 
 # What rows cannot say (the plan, the rubric, unrated prompts) is JSON in this column's first cells.
 STUDY = "evalsite_study"
@@ -19,76 +20,67 @@ _BATCH_ROWS = 20_000
 _BATCH_CELLS = 200
 
 
-def ratings_csv(study: Study, texts: Texts | None = None) -> Iterator[bytes]:
-    """Streams the file. `evalsite analyze` reads it back as an equal study.
-
-    `texts` stand in for the study's own, and are never all in memory.
-    """
-    texts = texts or LoadedTexts(tables_of(study)["texts"])
-    return csv_chunks(_with_study(tidy_frames(study, texts), _cells(_as_json(study, texts))))
+def ratings_csv(study: Study | Parts) -> Iterator[bytes]:
+    """Streams the file. `evalsite analyze` reads it back as a study with the same figures."""
+    parts = Parts.of(study)
+    return csv_chunks(_with_study(tidy_frames(parts, words=True), _cells(_as_json(parts))))
 
 
-def tidy_frames(study: Study, texts: Texts) -> Iterator[pl.DataFrame]:
+def tidy_frames(parts: Parts, *, words: bool) -> Iterator[pl.DataFrame]:
     """Ratings with names for numbers, in at least one frame. Not applicable is an empty label.
 
     A text that several bots gave has a row for each. All but the first are marked `duplicate`.
     """
-    tables = tables_of(study)
-    items, labels = _named_items(tables), _named_labels(study)
-    excluded = [rater for rater, _ in study.excluded]
-    for start in range(0, max(study.ratings.height, 1), _BATCH_ROWS):
-        ratings = tables["ratings"].slice(start, _BATCH_ROWS)
-        rated = _with_texts(
-            study, items.join(ratings, "item", "semi", maintain_order="left"), texts
-        )
-        rows = (
-            ratings.join(rated, on="item", how="left", maintain_order="left_right")
-            .join(labels, on=["criterion", "label"], how="left", maintain_order="left")
-            .with_columns(
-                rater=_named("rater", study.raters),
-                criterion=_named("criterion", [criterion.name for criterion in study.criteria]),
-                label="label_name",
+    study = parts.outline
+    labels, raters = _named_labels(study), pl.Series(study.raters, dtype=pl.String)
+    excluded = raters.is_in([rater for rater, _ in study.excluded])
+    for part in parts:
+        items = _named_items(part)
+        if any(parts.text_spans):
+            items = _with_texts(study, items, part.texts.drop(() if words else TEXT_COLUMNS))
+        extras = items.drop("item", "prompt", "bot", "rival", "name", "duplicate").columns
+        for start in range(0, part.ratings.height or 1, _BATCH_ROWS):
+            rows = (
+                part.ratings.slice(start, _BATCH_ROWS)
+                .join(items, on="item", how="left", maintain_order="left_right")
+                .join(labels, on=["criterion", "label"], how="left", maintain_order="left")
             )
-        )
-        yield rows.select(
-            "prompt",
-            "bot",
-            *["rival"] * (study.design is Design.SIDE_BY_SIDE),
-            *[SWAPPED] * (SWAPPED in rows.columns),
-            *["item", "rater", "criterion", "label", "value", "duplicate"],
-            pl.col("rater").is_in(excluded).fill_null(False).alias("excluded"),
-            pl.lit(study.simulated).alias("simulated"),
-            pl.col(rated.drop("item", "prompt", "bot", "rival", "duplicate").columns),
-        )
+            yield rows.select(
+                pl.coalesce("name", pl.col("prompt").cast(pl.String)).alias("prompt"),
+                _named("bot", study.bots),
+                *[_named("rival", study.bots)] * (study.design is Design.SIDE_BY_SIDE),
+                *[SWAPPED] * (SWAPPED in rows.columns),
+                "item",
+                _named("rater", raters),
+                _named("criterion", [criterion.name for criterion in study.criteria]),
+                pl.col("label_name").alias("label"),
+                *["value", "duplicate"],
+                pl.lit(excluded).gather(pl.col("rater")).fill_null(False).alias("excluded"),
+                pl.lit(study.simulated).alias("simulated"),
+                *extras,
+            )
 
 
-def _named(column: str, names: Sequence[str]) -> pl.Expr:
-    return pl.lit(pl.Series(names, dtype=pl.String)).gather(pl.col(column))
+def _named(column: str, names: Sequence[str] | pl.Series) -> pl.Expr:
+    return pl.lit(pl.Series(names, dtype=pl.String)).gather(pl.col(column)).alias(column)
 
 
-def _named_items(tables: dict[str, pl.DataFrame]) -> pl.DataFrame:
-    prompts = tables["prompts"].select(
+def _named_items(part: Study) -> pl.DataFrame:
+    prompts = part.prompts.select(
         "prompt", "name", prompt_order=pl.col("prompt") + 1, tags=pl.col("tags").list.join("; ")
     )
-    items = tables["items"].select("item", "prompt", "bot", "rival")
-    items = items.join(prompts, on="prompt", how="left", maintain_order="left")
+    items = part.items.join(prompts, on="prompt", how="left", maintain_order="left")
     return items.with_columns(duplicate=~pl.col("item").is_first_distinct())
 
 
-def _with_texts(study: Study, items: pl.DataFrame, texts: Texts) -> pl.DataFrame:
-    if texts:
-        known = texts.of(items["prompt"].drop_nulls().unique().to_list())
-        known = known.unique(["prompt", "bot"], keep="first")
-        known = known.select("prompt", "bot", "seen", pl.exclude("prompt", "bot", "seen"))
-        items = items.join(known, on=["prompt", "bot"], how="left", maintain_order="left")
-        if "response" in known.columns and study.design is Design.SIDE_BY_SIDE:
-            rivals = known.select("prompt", rival="bot", rival_response="response")
-            items = items.join(rivals, on=["prompt", "rival"], how="left", maintain_order="left")
-    return items.with_columns(
-        prompt=pl.coalesce("name", pl.col("prompt").cast(pl.String)),
-        bot=_named("bot", study.bots),
-        rival=_named("rival", study.bots),
-    ).drop("name")
+def _with_texts(study: Study, items: pl.DataFrame, texts: pl.DataFrame) -> pl.DataFrame:
+    known = texts.unique(["prompt", "bot"], keep="first")
+    known = known.select("prompt", "bot", "seen", pl.exclude("prompt", "bot", "seen"))
+    items = items.join(known, on=["prompt", "bot"], how="left", maintain_order="left")
+    if "response" in known.columns and study.design is Design.SIDE_BY_SIDE:
+        rivals = known.select("prompt", rival="bot", rival_response="response")
+        items = items.join(rivals, on=["prompt", "rival"], how="left", maintain_order="left")
+    return items.with_columns(pl.col("seen").fill_null(False))
 
 
 def _named_labels(study: Study) -> pl.DataFrame:
@@ -103,29 +95,25 @@ def _named_labels(study: Study) -> pl.DataFrame:
     return pl.DataFrame(rows, schema | {"value": pl.Float64}, orient="row")
 
 
-def _as_json(study: Study, texts: Texts) -> Iterator[str]:
+def _as_json(parts: Parts) -> Iterator[str]:
     """One array, in pieces: the manifest, then [table, its columns] for each part of a table."""
     dump = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
-    yield "[" + dump(manifest_of(study))
-    for name, part in _other_tables(study, texts):
-        for rows in part.iter_slices(_BATCH_ROWS):
-            yield "," + dump([name, rows.to_dict(as_series=False)])
+    yield "[" + dump(manifest_of(parts.outline))
+    for part in parts:
+        for name, table in (tables_of(part) | {"texts": _unwritten_texts(part)}).items():
+            if name != "ratings" and table.height:
+                yield "," + dump([name, table.to_dict(as_series=False)])
     yield "]"
 
 
-def _other_tables(study: Study, texts: Texts) -> Iterator[tuple[str, pl.DataFrame]]:
-    tables = tables_of(study)
-    rated = tables["items"].filter(
-        pl.col("item").is_in(tables["ratings"]["item"].unique().implode())
-    )
-    yield from ((name, table) for name, table in tables.items() if name not in ("ratings", "texts"))
+def _unwritten_texts(part: Study) -> pl.DataFrame:
+    rated = part.items.join(part.ratings, "item", "semi")
     key = pl.col("prompt").cast(pl.Int64) * 2**16 + pl.col("bot")
     in_rows = key.is_in(rated.select(key).to_series().implode()) & key.is_first_distinct()
-    markers = [
+    return part.texts.with_columns(
         pl.when(in_rows & (pl.col(name) != "")).then(pl.lit(IN_ROWS)).otherwise(name).alias(name)
         for name in TEXT_COLUMNS
-    ]
-    yield from (("texts", batch.with_columns(markers)) for batch in texts.batches())
+    )
 
 
 def _cells(pieces: Iterator[str]) -> Iterator[str]:

@@ -49,15 +49,14 @@ def is_bundle(source: Source, name: str) -> bool:
             return False
 
 
-def read_bundle(source: Source, name: str, *, own: bool = False) -> Study:
-    """An `own` bundle never left this site, so it can go to a quicker and more trusting parser."""
+def read_bundle(source: Source, name: str) -> Study:
     with open_bytes(source, name) as file, _reporting_damage(name):
         bundle = zipfile.ZipFile(file)
         if sum(member.file_size for member in bundle.infolist()) > limits.ARCHIVE_BYTES:
             raise too_large(name, limits.ARCHIVE_BYTES)
         study = study_without_tables(json.loads(bundle.read(MANIFEST)))
         tables: dict[str, Any] = {
-            table: _read_member(bundle, table, own)
+            table: _read_member(bundle, table)
             for table in SCHEMAS
             # A table that a later version added is absent from older bundles.
             if member_name(table) in bundle.namelist() or table in ("ratings", "items")
@@ -67,7 +66,7 @@ def read_bundle(source: Source, name: str, *, own: bool = False) -> Study:
     return study
 
 
-def _read_member(bundle: zipfile.ZipFile, table: str, own: bool) -> pl.DataFrame:
+def _read_member(bundle: zipfile.ZipFile, table: str) -> pl.DataFrame:
     member = member_name(table)
     content = bundle.read(member)
     header = content[:200].partition(b"\n")[0].decode(errors="replace").split(",")
@@ -78,8 +77,6 @@ def _read_member(bundle: zipfile.ZipFile, table: str, own: bool) -> pl.DataFrame
         if header != schema.names():  # polars would also unpack a compressed member, to any size
             raise ValueError(f"{member} has other columns")
         return pl.read_csv(content, schema=schema)
-    if own and content:
-        return pl.read_ndjson(content, schema=schema)
     records = json.loads(b"[%b]" % b",".join(content.splitlines()))
     return _frame({column: [record.get(column) for record in records] for column in schema}, schema)
 

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, replace
 from functools import partial
-from typing import Any
+from typing import IO, Any
 
 from django.core.files import File
 from django.core.files.base import ContentFile
@@ -15,8 +15,7 @@ from evalsite.jobs.queueing import cancel, enqueue
 from evalsite.jobs.running import Progress
 from evalsite.tables import limits
 from evalsite.tables.text import open_bytes, source_name, too_large
-from stats.exports.bundle import bundle_bytes
-from stats.imports.exported import read_bundle
+from stats.exports.parts import Parts, parts_bytes
 from stats.imports.options import Layout, Options, Repeats
 from stats.imports.preview import preview_file
 from stats.imports.reading import read_study
@@ -28,9 +27,13 @@ _QUICK_TEXT_BYTES = 2 * limits.MB
 _QUICK_ZIP_BYTES = 50_000
 
 
-def imported_study(imported: ImportedFile) -> Study:
-    with imported.bundle.open("rb") as file:
-        return read_bundle(file.read(), imported.title, own=True)
+def open_import(imported: ImportedFile) -> IO[bytes]:
+    return imported.parts.storage.open(imported.parts.name)
+
+
+def imported_study(imported: ImportedFile, *, texts: bool = True) -> Study:
+    with open_import(imported) as file:
+        return Parts.read(file).whole(texts=texts)
 
 
 def import_file(project: Project, file: File, options: Options, title: str = "") -> ImportedFile:
@@ -49,7 +52,7 @@ def _unsaved(project_id: int, study: Study, title: str) -> ImportedFile:
         ratings=study.ratings.height,
         simulated=study.simulated,
     )
-    imported.bundle.save("bundle", ContentFile(bundle_bytes(study)), save=False)
+    imported.parts.save("parts", ContentFile(parts_bytes(study)), save=False)
     return imported
 
 
@@ -154,5 +157,5 @@ def delete_import(imported: ImportedFile, user: User | None) -> None:
 
 
 def _delete(imported: ImportedFile) -> None:
-    transaction.on_commit(partial(imported.bundle.storage.delete, imported.bundle.name))
+    transaction.on_commit(partial(imported.parts.storage.delete, imported.parts.name))
     imported.delete()

@@ -13,11 +13,11 @@ def _path(owner: "ImportedFile | RatingsUpload", _name: str) -> str:
 
 
 class ImportedFile(models.Model):
-    """Ratings collected elsewhere, stored as a bundle. It never changes."""
+    """Ratings collected elsewhere, stored as `stats.exports.parts` writes them. It never changes."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="imported_files")
     title = models.TextField()
-    bundle = models.FileField(upload_to=_path)
+    parts = models.FileField(upload_to=_path)
     ratings = models.PositiveIntegerField()
     simulated = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)

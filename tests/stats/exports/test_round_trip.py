@@ -3,6 +3,7 @@ import json
 import zipfile
 from contextlib import suppress
 from dataclasses import fields, replace
+from unittest.mock import patch
 
 import pandas as pd
 import polars as pl
@@ -12,7 +13,9 @@ from hypothesis import strategies as st
 
 from evalsite.errors import UserError
 from stats import study as s
+from stats.exports import parts
 from stats.exports.bundle import bundle_bytes, with_pseudonyms
+from stats.exports.manifest import SCHEMAS
 from stats.exports.ratings import STUDY, ratings_csv
 from stats.imports.options import Options
 from stats.imports.reading import read_study
@@ -106,6 +109,19 @@ def test_an_export_reads_back_as_the_same_study(export, study):
     assert_same(read_study(export(study), Options()), study)
 
 
+@pytest.mark.parametrize("export", [csv_bytes, bundle_bytes])
+@given(study=studies(), rows=st.integers(1, 9), without_prompts=st.booleans())
+def test_a_study_in_many_parts_keeps_every_row(export, study, rows, without_prompts):
+    if without_prompts:
+        study = replace(study, items=study.items.with_columns(prompt=pl.lit(None, pl.UInt32)))
+    with patch.object(parts, "PART_ROWS", rows):
+        found = read_study(export(study), Options())
+    for table in SCHEMAS:
+        assert sorted(map(repr, getattr(found, table).rows())) == sorted(
+            map(repr, getattr(study, table).rows())
+        )
+
+
 @pytest.fixture(scope="module")
 def study():
     """Closed early, with a careless rater excluded and a text that both bots gave."""
@@ -148,6 +164,13 @@ def test_a_half_rated_round_gives_the_same_report(export, kind, project):
         with_metrics(build_report(x), x) for x in (study, read_study(export(study), Options()))
     )
     assert as_json(next(reports)) == as_json(next(reports))
+
+
+def test_ratings_in_any_order_are_stored_in_small_parts_with_the_same_report(study, monkeypatch):
+    monkeypatch.setattr(parts, "PART_ROWS", 30)
+    stored = parts.Parts.of(replace(study, ratings=study.ratings.sort("rater")))
+    assert max(part.ratings.height for part in stored) < 30
+    assert as_json(build_report(stored.whole(texts=True))) == as_json(build_report(study))
 
 
 def test_pandas_reads_the_ratings_as_they_are(study):

@@ -1,20 +1,22 @@
 import json
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from annotations.raters import withdraw
+from annotations.raters import exclude, withdraw
+from bots.models import Response
 from evalsite.accounts.models import AuditEntry
 from evalsite.jobs.models import Job
 from stats import downloads, round_texts, snapshots
-from stats.exports import ratings
+from stats.exports import parts, ratings
 from stats.imports.options import Options
 from stats.imports.reading import read_study
+from stats.round_tables import RoundTables
 from stats.rounds import round_study
 from stats.sources import RoundSource
-from stats.texts import LoadedTexts
 from tests.api.clients import Script
 from tests.studies import open_round, rate_all
 
@@ -85,6 +87,7 @@ def test_the_api_says_where_to_collect_a_large_result(owner, half_done, large, r
 def test_ratings_sent_in_many_batches_read_back_whole(researcher, project, monkeypatch, name, kind):
     for module, constant, value in [
         (round_texts, "BATCH_RESPONSES", 4),
+        (parts, "PART_ROWS", 100),
         (ratings, "_BATCH_ROWS", 7),
         (ratings, "_BATCH_CELLS", 3),
         (ratings, "_CELL_CHARACTERS", 50),
@@ -98,12 +101,46 @@ def test_ratings_sent_in_many_batches_read_back_whole(researcher, project, monke
         assert getattr(found, table).equals(getattr(study, table))
 
 
-def test_an_export_reads_no_text_before_it_has_to_send_one(researcher, project):
-    source = RoundSource(rate_all(open_round(project)))
+@pytest.mark.parametrize("name", ["ratings.csv", "bundle.zip"])
+def test_an_export_is_of_one_moment_however_slowly_it_is_fetched(
+    researcher, half_done, monkeypatch, name
+):
+    monkeypatch.setattr(parts, "PART_ROWS", 1)
+    before = round_study(half_done.record)
+    chunks = iter(researcher.get(half_done.url("export", name)).streaming_content)
+    first = next(chunks)
+    withdraw(rate_all(half_done.record).raters.first())
+    found = read_study(first + b"".join(chunks), Options())
+    assert found.ratings.equals(before.ratings)
+    assert found.prompts.equals(before.prompts)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_an_exclusion_while_a_round_is_read_is_in_none_of_its_parts(half_done, monkeypatch):
+    def exclude_meanwhile():
+        exclude(half_done.record.raters.first(), "Careless", None)
+        connection.close()
+
+    def reading(tables, positions):
+        with ThreadPoolExecutor() as other_connection:
+            other_connection.submit(exclude_meanwhile).result()
+        return read(tables, positions)
+
+    before, read = round_study(half_done.record), RoundTables.read
+    monkeypatch.setattr(parts, "PART_ROWS", 1)
+    monkeypatch.setattr(RoundTables, "read", reading)
+    with half_done.parts() as copy:
+        found = copy.whole(texts=False)
+    assert found.prompts["complete"].sum() == before.prompts["complete"].sum() > 0
+    assert not found.excluded
+
+
+def test_a_masked_round_s_export_says_what_was_seen_and_reads_no_text(researcher, half_done):
+    Response.objects.filter(text="Answer 0 in style 1.").update(seen=True)
     with CaptureQueriesContext(connection) as made:
-        response = researcher.get(source.url("export", "ratings.csv"))
+        sent = content(researcher.get(half_done.url("export", "ratings.csv")))
     assert not any('"bots_response"."text"' in query["sql"] for query in made)
-    assert b"Alpha" in content(response)
+    assert read_study(sent, Options()).texts.drop("prompt").rows() == [(1, None, None, None, True)]
 
 
 @pytest.mark.parametrize("words", ["STYLE 1", "école", "question 2?", "100%", "_", "É."])
@@ -111,7 +148,10 @@ def test_a_search_in_the_database_finds_what_one_in_memory_does(project, words):
     texts = ["ÉCOLE", "Style 1", "100% sure", "100 times", "Éa"]
     round = open_round(project, text=lambda bot, prompt: texts[(bot + prompt) % 5])
     round.refresh_from_db()
-    stored, loaded = round_texts.round_texts(round), LoadedTexts(round_study(round).texts)
+    stored, loaded = (
+        round_texts.round_texts(round),
+        parts.PartTexts(parts.Parts.of(round_study(round))),
+    )
     assert sorted(stored.holding(words).rows()) == loaded.holding(words).rows()
     assert loaded.holding(words).height == (0 if words in ("_", "É.") else 2)
 
