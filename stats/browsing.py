@@ -38,6 +38,7 @@ class Mark:
     label: str
     rater: str
     tone: str  # a badge's class
+    excluded: bool
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,8 @@ class Responses:
         self.study, self.texts, self.focus, self.search = study, texts, focus, search
         self.paired = study.design is Design.SIDE_BY_SIDE
         # Looking into one rater shows their ratings even if they are excluded.
-        hidden = {name for name, _ in study.excluded} - {focus.rater}
+        self.excluded = {name for name, _ in study.excluded}
+        hidden = set() if focus.excluded == "yes" else self.excluded - {focus.rater}
         self.hidden = [number for number, name in enumerate(study.raters) if name in hidden]
 
     def __len__(self) -> int:
@@ -211,6 +213,7 @@ class Responses:
                     "not applicable" if label is None else names[label],
                     "" if rater is None else self.study.raters[rater],
                     self._tone(criterion, label),
+                    rater is not None and self.study.raters[rater] in self.excluded,
                 )
                 for rater, label in given.select("rater", "label").head(_MOST_MARKS).iter_rows()
             ]

@@ -20,6 +20,7 @@ class Focus:
     seen: str = ""
     rater: str = ""
     order: str = ""
+    excluded: str = ""  # "yes" widens instead: excluded raters' labels count too
 
 
 # The address of the responses in focus. Documents have none.
@@ -84,6 +85,11 @@ class Figure:
 
     def __str__(self) -> str:
         return f"{self.text} ({self.interval_text})" if self.interval else self.text
+
+
+def p_value(value: float) -> str:
+    """As it follows the letter p: "= 0.040" or "< 0.001"."""
+    return "= " * (value >= 0.001) + Unit.P_VALUE.write(value)
 
 
 def reasons(figures: Iterable[Figure]) -> list[str]:

@@ -40,6 +40,11 @@ class FilterForm(forms.Form):
         self._offer("tag", "Tag", tags_of(study)["tags"], least=1)
         self._offer("seen", "Seen in training", ["yes", "no"] * bool(study.texts["seen"].any()))
         self._offer("rater", "Rater", study.raters)
+        if study.excluded:
+            both_ways = {"": "Left out", "yes": "Counted"}
+            self.fields["excluded"] = forms.ChoiceField(
+                label="Excluded raters", choices=both_ways, required=False
+            )
 
     def _offer(self, name: str, label: str, values: Iterable[str], least: int = 2) -> None:
         choices = list(dict.fromkeys(values))[:_MOST_CHOICES]

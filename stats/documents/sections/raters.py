@@ -1,6 +1,6 @@
 """Each rater beside the others, and what excluding some of them changed."""
 
-from stats.charts.figures import Focus, Unit
+from stats.charts.figures import Figure, Focus, Unit
 from stats.documents.blocks import (
     Block,
     Column,
@@ -14,8 +14,9 @@ from stats.documents.blocks import (
     sentence,
 )
 from stats.documents.sections.scores import best_first, score_unit
+from stats.methods.results import Estimate
 from stats.report.figures import counted
-from stats.report.results import RaterFigures, Report
+from stats.report.results import BotScores, CriterionReport, RaterFigures, Report
 
 
 def _remarks(rater: RaterFigures) -> str:
@@ -49,6 +50,16 @@ def raters(report: Report) -> Section | None:
     return Section("raters", "Raters", lead, blocks)
 
 
+def _score(
+    criterion: CriterionReport, bot: BotScores, score: Estimate | None, excluded: str
+) -> Figure | None:
+    return figure(score, score_unit(criterion), Focus(criterion.name, bot.bot, excluded=excluded))
+
+
+def _kappa(criterion: str, kappa: Estimate | None, excluded: str) -> Figure | None:
+    return figure(kappa, Unit.COEFFICIENT, Focus(criterion, order="disputed", excluded=excluded))
+
+
 def exclusions(report: Report) -> Section | None:
     everyone = report.with_excluded
     if everyone is None:
@@ -63,16 +74,16 @@ def exclusions(report: Report) -> Section | None:
     ]
     both_ways: list[Column] = [
         ("Criterion", lambda row: row[0].name),
-        ("Bot", lambda row: Name(row[1].bot, Focus(row[0].name, row[1].bot))),
+        ("Bot", lambda row: row[1].bot),
         ("Measure", lambda row: row[0].score_name),
-        ("Without them", lambda row: figure(scores[row[0].name, row[1].bot], score_unit(row[0]))),
-        ("With them", lambda row: figure(row[1].score, score_unit(row[0]))),
+        ("Without them", lambda row: _score(*row, scores[row[0].name, row[1].bot], excluded="")),
+        ("With them", lambda row: _score(*row, row[1].score, excluded="yes")),
     ]
     agreed = [(each, found) for each in everyone.criteria if (found := kept[each.name].agreement)]
     kappas: list[Column] = [
-        ("Criterion", lambda row: Name(row[0].name, Focus(row[0].name, order="disputed"))),
-        ("Without them", lambda row: figure(row[1].fleiss_kappa, Unit.COEFFICIENT)),
-        ("With them", lambda row: figure(row[0].fleiss_kappa, Unit.COEFFICIENT)),
+        ("Criterion", lambda row: row[0].name),
+        ("Without them", lambda row: _kappa(row[0].name, row[1].fleiss_kappa, excluded="")),
+        ("With them", lambda row: _kappa(row[0].name, row[0].fleiss_kappa, excluded="yes")),
     ]
     reasons: list[Column] = [
         ("Rater", lambda row: Name(row[0], Focus(rater=row[0], order="disputed"))),

@@ -89,6 +89,17 @@ def test_an_excluded_rater_s_labels_show_only_when_asked_for(researcher, source)
     assert (1, 0) in found(researcher, source, label="unsuitable", rater="Rater 1")
 
 
+def test_a_figure_with_the_excluded_raters_leads_to_their_labels_too(researcher, source):
+    exclude(source.record.raters.get(pseudonym="Rater 1"), "Careless", None)
+    type(source.record).objects.update(unmasked=True)
+    page = html.unescape(researcher.get(source.url()).text)
+    links = re.findall(
+        r'href="([^"]+criterion=Fluency&bot=Alpha[^"]*)"', page.split("Scores both ways")[-1]
+    )
+    marked = [researcher.get(link).text.count("unsuitable (excluded)") for link in links[:2]]
+    assert marked == [0, 4]  # without them, and with them: one response on four criteria
+
+
 def test_a_text_that_two_bots_gave_shows_once_and_as_text(researcher, project):
     round = rate_all(open_round(project, prompts=1, text=lambda bot, prompt: "<b>Hello</b>"))
     page = researcher.get(RoundSource(round).url("responses"), {"bot": "Beta"}).text
