@@ -8,7 +8,7 @@ from django.dispatch import Signal
 
 from evalsite.accounts import audit
 from evalsite.accounts.models import Project, Role, User
-from evalsite.erasing import erase, is_quick_to_erase, thin_out
+from evalsite.erasing import erase, erase_gently, is_quick_to_erase
 from evalsite.jobs.queueing import enqueue
 from evalsite.jobs.running import Progress
 
@@ -47,9 +47,7 @@ def delete_project(project: Project, user: User | None = None) -> None:
 
 
 def clear_away(progress: Progress) -> None:
-    this = Project.objects.filter(pk=progress.job.project_id)
-    thin_out(this)
-    erase(this)
+    erase_gently(Project.objects.filter(pk=progress.job.project_id))
 
 
 def delete_folder(folder: str) -> None:
