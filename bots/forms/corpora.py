@@ -57,6 +57,7 @@ class UploadedCorpusForm(CorpusForm):
     prompt_column = forms.CharField(max_length=200, required=False, help_text="For a table.")
     response_column = forms.CharField(max_length=200, required=False, help_text="For a table.")
     header = forms.NullBooleanField(
+        required=False,
         label="First row of a table",
         widget=forms.Select(
             choices=[("", "Tell it from the file"), ("true", "Column names"), ("false", "A pair")]
