@@ -11,7 +11,7 @@ from evalsite.tables import clean_text
 from stats.charts.figures import Focus
 from stats.documents.sections.scores import OUTCOMES
 from stats.methods.consensus import consensus
-from stats.report.rows import label_table, rows_by_criterion
+from stats.methods.grouping import count_table
 from stats.study import VOTES, Criterion, Design, Study
 from stats.texts import Texts
 
@@ -84,7 +84,7 @@ class Responses:
         chosen = pl.col("item").is_in(wanted.implode())
         items = self.study.items.filter(chosen).partition_by("item", as_dict=True)
         ratings = self._counted.filter(chosen).partition_by("item", as_dict=True)
-        near = [rows["prompt"][0] for rows in items.values()]
+        near = self.study.items.filter(chosen)["prompt"].drop_nulls().unique().to_list()
         about = self.study.prompts.filter(pl.col("prompt").is_in(near))
         prompts = about.rows_by_key("prompt", named=True, unique=True)
         texts = self.texts.of(near).rows_by_key(["prompt", "bot"], named=True, unique=True)
@@ -102,15 +102,12 @@ class Responses:
         # A vote is turned around where the bot in focus is the item's rival.
         turned = pl.col("rival").eq_missing(self._bot(self.focus.bot)) & self.paired
         items = items.select("item", "prompt", turned=turned)
-        ratings = self._counted.join(items, "item", "semi")
         if self.focus.rater:
-            own = ratings.filter(pl.col("rater") == _place(self.study.raters, self.focus.rater))
-            ratings = ratings.join(own, "item", "semi")
-        scores = pl.concat(self._scores(ratings, items.filter("turned")["item"].to_numpy()))
-        found = scores.group_by("item").agg(pl.mean("quality", "dispute"), pl.col("kept").any())
+            own = self._counted.filter(rater=_place(self.study.raters, self.focus.rater))
+            items = items.join(own, "item", "semi")
         key = _SORTS.get(self.focus.order or self.usual_order, "prompt")
         column = -pl.col(key[1:]) if key.startswith("-") else pl.col(key)
-        found = found.filter("kept").join(items, "item")
+        found = items.hstack(self._scores(items)).filter("kept")
         return found.sort(column, "prompt", "item", nulls_last=True)["item"]
 
     @property
@@ -141,23 +138,32 @@ class Responses:
             items = items.filter(_on_either_side(self.texts.holding(clean_text(self.search))))
         return items
 
-    def _scores(self, ratings: pl.DataFrame, turned: np.ndarray) -> Iterator[pl.DataFrame]:
-        """Per item and criterion: how good, how disputed, and whether its labels are in focus."""
-        yield pl.DataFrame(schema=_SCORES)
-        parts = rows_by_criterion(self.study, ratings)
-        for criterion, rows in zip(self.study.criteria, parts, strict=True):
-            if self.focus.criterion not in ("", criterion.name) or not len(rows):
-                continue
-            usable = rows.once.usable
-            items, table = usable.responses[0], label_table(usable, criterion)
-            facing = np.where(np.isin(items, turned)[:, None], table[:, ::-1], table)
-            shares = facing / facing.sum(axis=1, keepdims=True)
+    def _scores(self, items: pl.DataFrame) -> pl.DataFrame:
+        """Per item, over the criteria in focus: how good, how disputed, and whether it is kept."""
+        turned, kept = items["turned"].to_numpy()[:, None], np.zeros(len(items), bool)
+        quality, dispute, criteria = np.zeros((3, len(items)))
+        for criterion, table in self._label_tables(items["item"].to_numpy()):
+            facing, given = np.where(turned, table[:, ::-1], table), table.sum(axis=1)
+            shares = facing / np.maximum(given, 1)[:, None]
             places = np.linspace(0, 1, len(criterion.labels))
-            quality = shares @ places
-            spread = shares @ places**2 - quality**2
-            dispute = spread if criterion.ordered else 1 - (shares**2).sum(axis=1)
-            kept = self._kept(criterion, table, facing)
-            yield pl.DataFrame([items, quality, dispute.round(9), kept], _SCORES, orient="col")
+            spread = shares @ places**2 - (shares @ places) ** 2
+            quality += shares @ places
+            dispute += spread if criterion.ordered else (given > 0) - (shares**2).sum(axis=1)
+            criteria += given > 0
+            kept[given > 0] |= self._kept(criterion, table[given > 0], facing[given > 0])
+        quality, dispute = (np.round(x / np.maximum(criteria, 1), 9) for x in (quality, dispute))
+        return pl.DataFrame({"quality": quality, "dispute": dispute, "kept": kept})
+
+    def _label_tables(self, items: np.ndarray) -> Iterator[tuple[Criterion, np.ndarray]]:
+        """For each criterion in focus, a row of label counts per item."""
+        rows = np.full(int(self.study.items["item"].to_numpy().max(initial=0)) + 1, len(items))
+        rows[items] = np.arange(len(items))  # all other items share a last row
+        ratings = self._counted.select("item", "criterion", "label").drop_nulls()
+        for number, criterion in enumerate(self.study.criteria):
+            if self.focus.criterion in ("", criterion.name):
+                item, _, label = (each.to_numpy() for each in ratings.filter(criterion=number))
+                table = count_table(rows[item], label, len(items) + 1, len(criterion.labels))
+                yield criterion, table[:-1]
 
     def _kept(self, criterion: Criterion, table: np.ndarray, facing: np.ndarray) -> np.ndarray:
         kept = np.ones(len(table), bool)
@@ -224,11 +230,6 @@ class Responses:
         if label is None or label == middle or self.paired or not criterion.ordered:
             return ""
         return "accent" if label > middle else "warning"
-
-
-_SCORES = pl.Schema(
-    {"item": pl.UInt32, "quality": pl.Float64, "dispute": pl.Float64, "kept": pl.Boolean}
-)
 
 
 def _place(names: tuple[str, ...], name: str) -> int:

@@ -44,8 +44,9 @@ def promotion(request: ProjectRequest, round: Round) -> HttpResponse:
 
 @in_round(Role.VIEWER)
 def agreement(request: ProjectRequest, round: Round) -> HttpResponse:
-    report = snapshots.read(snapshots.refreshed(RoundSource(round)))
-    return render(request, "stats/pilot_agreement.html", {"round": round, "report": report})
+    snapshot = snapshots.refreshed(source := RoundSource(round))
+    context = {"report": snapshots.read(snapshot), "stale": snapshots.if_stale(source, snapshot)}
+    return render(request, "stats/pilot_agreement.html", context)
 
 
 urlpatterns = [

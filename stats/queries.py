@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 from django.core.exceptions import EmptyResultSet
 from django.db import connection
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from evalsite.data.rows import snapshot
 
@@ -16,6 +16,10 @@ _BATCH_ROWS = 5000
 def moment() -> AbstractContextManager[None]:
     """All queries inside see the same data. Within a transaction, that is the caller's affair."""
     return nullcontext() if connection.in_atomic_block else snapshot()
+
+
+def within(field: str, span: range, scale: int = 1) -> Q:
+    return Q(**{f"{field}__gte": span.start * scale, f"{field}__lt": span.stop * scale})
 
 
 def frame_of(rows: QuerySet[Any], **columns: Any) -> pl.DataFrame:

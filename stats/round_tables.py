@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from django.db.models import F, Max, Q, TextField
+from django.db.models import Exists, F, Max, OuterRef, Q, TextField
 from django.db.models.functions import Cast
 
 from annotations.cases import prompt_set_ids
-from annotations.models import Round, Task
+from annotations.models import Rater, Round, Task
 from annotations.models.tasks import NOT_APPLICABLE, NOT_SHOWN
 from bots.models import PromptSet
 from stats import study
 from stats.models import Judge
-from stats.queries import frame_of
+from stats.queries import frame_of, within
 
 State = Task.State
 _BATCH_LABELS = 100_000
@@ -50,7 +50,7 @@ class RoundTables:
         }
 
     def _cases(self, positions: range) -> pl.DataFrame:
-        cases = self.round.cases.filter(_within("position", positions)).order_by("position")
+        cases = self.round.cases.filter(within("position", positions)).order_by("position")
         return frame_of(
             cases.annotate(
                 # No two conversations share a prompt, so each is its own.
@@ -69,9 +69,10 @@ class RoundTables:
 
     def _tasks(self, positions: range) -> pl.DataFrame:
         """An excluded rater's tasks hold no places, but the report shows the result both ways."""
-        counted = Q(state=State.DONE) | Q(state=State.SPARE, rater__exclusion__gt="")
+        excluded = Rater.objects.filter(pk=OuterRef("rater")).exclude(exclusion="")
+        counted = Q(state=State.DONE) | Q(state=State.SPARE) & Exists(excluded)
         # By way of the cases, rows come in about the order in which they are stored.
-        theirs = _within("case__position", positions) & Q(case__round=self.round)
+        theirs = within("case__position", positions) & Q(case__round=self.round)
         tasks = frame_of(
             Task.objects.filter(theirs, counted, unblinded=False).annotate(
                 position=F("case__position")
@@ -142,9 +143,8 @@ class RoundTables:
         columns: dict[str, Any] = {**numbers, "value": pl.Float64, "arms": pl.Binary}
         if self.judge is None:
             return pl.DataFrame(schema=columns)
-        items = range(positions.start * self.columns, positions.stop * self.columns)
-        rows = self.judge.judgements.filter(_within("item", items)).order_by("item", "criterion")
-        return frame_of(rows, **columns)
+        rows = self.judge.judgements.filter(within("item", positions, self.columns))
+        return frame_of(rows.order_by("item", "criterion"), **columns)
 
     def _only_judged(self, judgements: pl.DataFrame, items: pl.DataFrame) -> pl.DataFrame:
         extra = judgements.unique("item", maintain_order=True).join(
@@ -156,10 +156,6 @@ class RoundTables:
             for pair in ([arms] if self.round.is_paired else [(arm, None) for arm in arms])
         ]
         return pl.DataFrame(rows, study.ITEMS, orient="row")
-
-
-def _within(field: str, span: range) -> Q:
-    return Q(**{f"{field}__gte": span.start, f"{field}__lt": span.stop})
 
 
 def _matrix(rows: pl.Series) -> np.ndarray:

@@ -1,5 +1,6 @@
 """A round as a study."""
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -40,7 +41,7 @@ def round_study(round: Round, *, texts: bool = True) -> Study:
         round = Round.objects.get(pk=round.pk)
         words = round_texts(round)
         tables = RoundTables(round, words.arms)
-        known = pl.concat(words.batches()) if texts else words.seen()
+        known = pl.concat(words.batches()) if texts else words.seen(words.prompts)
         return replace(_outline(round, tables), **tables.read(tables.positions), texts=known)
 
 
@@ -53,13 +54,13 @@ def write_round(file: IO[bytes], round: Round, *, texts: bool) -> None:
 def _parts(round: Round, texts: bool) -> Iterator[Study]:
     words = round_texts(round)
     tables = RoundTables(round, words.arms)
-    outline, cases = _outline(round, tables), max(words.cases_per_prompt, 1)
+    outline, cases = _outline(round, tables), words.cases_per_prompt
     ratings = cases * tables.columns * len(outline.criteria) * round.raters_per_prompt
-    step = cases * max(1, parts.PART_ROWS // (ratings + _ROWS_PER_TEXT * words.arms + 1))
-    for start in range(0, len(tables.positions) or 1, step):
-        own = tables.read(tables.positions[start : start + step])
-        prompts = own["prompts"]["prompt"].to_list()
-        yield replace(outline, **own, texts=(words.of if texts else words.seen)(prompts))
+    step = max(1, parts.PART_ROWS // (ratings + _ROWS_PER_TEXT * words.arms + 1))
+    for start in range(0, math.ceil(len(tables.positions) / cases) or 1, step):
+        own = tables.read(range(start * cases, (start + step) * cases))
+        known = (words.of if texts else words.seen)(range(start, start + step))
+        yield replace(outline, **own, texts=known)
 
 
 def _outline(round: Round, tables: RoundTables) -> Study:

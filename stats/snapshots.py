@@ -52,6 +52,11 @@ def is_current(source: Source, part: Part) -> bool:
     return find(source, part).stamp == source.stamp
 
 
+def if_stale(source: Source, snapshot: Snapshot) -> Snapshot | None:
+    """For `stale.html`, which a page includes if it shows figures and does not poll."""
+    return snapshot if snapshot.stamp not in ("", source.stamp) else None
+
+
 def is_quick(source: Source) -> bool:
     """Whether its report can be computed within a request."""
     return source.size() <= QUICK_RATINGS

@@ -17,7 +17,6 @@ from stats.documents.compose import PAPERWORK_KEYS, compose
 from stats.downloads import DOWNLOADS, download, make_document
 from stats.models import Snapshot
 from stats.ordering import order
-from stats.report.results import Report
 from stats.sources import Source
 from stats.views.frame import html, markup_for, of_source, render_results
 
@@ -86,14 +85,10 @@ def _figures(source: Source, snapshot: Snapshot) -> dict[str, object]:
     }
 
 
-def _last_report(source: Source) -> Report | None:
-    return snapshots.read(snapshots.refreshed(source, polling=True))
-
-
 @require_safe
 @of_source
 def metrics(request: ProjectRequest, source: Source) -> HttpResponse:
-    report, body = _last_report(source), ""
+    report, body = snapshots.read(snapshots.refreshed(source, polling=True)), ""
     snapshot = snapshots.refreshed(source, Snapshot.Part.METRICS)
     if report and (found := snapshots.read(snapshot)):
         document = compose(replace(report, metrics=found))
@@ -110,6 +105,7 @@ def metrics(request: ProjectRequest, source: Source) -> HttpResponse:
 def methods(request: ProjectRequest, source: Source) -> HttpResponse:
     snapshot = snapshots.refreshed(source)
     context: dict[str, object] = {"snapshot": snapshot}
+    context["stale"] = snapshots.if_stale(source, snapshot)
     if report := snapshots.read(snapshot):
         document = compose(report, source.protocol())
         sections = {section.key: section for section in document.sections}
@@ -124,17 +120,20 @@ def methods(request: ProjectRequest, source: Source) -> HttpResponse:
 @of_source
 def exhibit(request: ProjectRequest, source: Source, key: str) -> HttpResponse:
     """All of a table or chart that the summary cuts short."""
-    if report := _last_report(source):
-        found = snapshots.read(snapshots.find(source, Snapshot.Part.METRICS))
-        document = compose(replace(report, metrics=found or ()))
-        for block in document.exhibits():
-            if block.key == key:
-                rows = Paginator(range(len(block.rows)), _ROWS_PER_PAGE)
-                page = rows.get_page(request.GET.get("page"))
-                part = block.part(page.start_index() - 1, page.end_index())
-                body = html(markup_for(source, document, cut_short=False).block(part, broad=True))
-                return render_results(request, source, "exhibit", body=body, page=page)
-    raise Http404("This report has no such table or chart.")
+    snapshot = snapshots.refreshed(source)
+    if not (report := snapshots.read(snapshot)):
+        raise Http404("This report has not been computed yet.")
+    document = compose(report)
+    if all(block.key != key for block in document.exhibits()):
+        snapshot = snapshots.find(source, Snapshot.Part.METRICS)
+        document = compose(replace(report, metrics=snapshots.read(snapshot) or ()))
+    if not (block := next((each for each in document.exhibits() if each.key == key), None)):
+        raise Http404("This report has no such table or chart.")
+    page = Paginator(range(len(block.rows)), _ROWS_PER_PAGE).get_page(request.GET.get("page"))
+    part = block.part(page.start_index() - 1, page.end_index())
+    body = html(markup_for(source, document, cut_short=False).block(part, broad=True))
+    stale = snapshots.if_stale(source, snapshot)
+    return render_results(request, source, "exhibit", body=body, page=page, stale=stale)
 
 
 @require_safe

@@ -52,6 +52,18 @@ def test_a_large_report_comes_from_a_job_and_is_no_older_than_the_request(
     assert AuditEntry.objects.filter(action="exported").count() == 2
 
 
+def test_every_page_of_a_large_round_says_when_its_figures_are_old(
+    researcher, half_done, large, run_jobs
+):
+    pages = [half_done.url("methods"), half_done.url("exhibit", "score-table")]
+    pages.append(half_done.url("agreement"))
+    researcher.get(half_done.url())
+    run_jobs()
+    assert not any("have changed since" in researcher.get(page).text for page in pages)
+    rate_all(half_done.record, limit=1)
+    assert all("have changed since" in researcher.get(page).text for page in pages)
+
+
 def test_long_responses_send_a_report_to_a_job_which_adds_the_metrics(
     researcher, half_done, run_jobs, monkeypatch
 ):
