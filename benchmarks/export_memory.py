@@ -1,27 +1,45 @@
 """What an export adds to a process's memory. A fresh one, as a used one has room to spare."""
 
 import multiprocessing
+import os
+import threading
+from collections import deque
+from unittest.mock import patch
 
 import psutil
 
+from evalsite.commands.web import THRIFTY_ALLOCATORS
 from evalsite.startup import set_up_django
 
-
-def csv_growth(warm_up_id: int, round_id: int) -> float:
-    """In MB, while ratings.csv of the round is sent."""
-    with multiprocessing.get_context("spawn").Pool(1) as pool:
-        return pool.apply(_growth, (warm_up_id, round_id))
+Owner = dict[str, int]  # a round or an imported file, as `Source.owner` names it
 
 
-def _growth(warm_up_id: int, round_id: int) -> float:
+def export_growth(name: str, warm_up: Owner, owner: Owner) -> float:
+    """In MB, at the peak while the file is sent, with the allocators of a web process."""
+    context = multiprocessing.get_context("spawn")
+    with patch.dict(os.environ, THRIFTY_ALLOCATORS), context.Pool(1) as pool:
+        return pool.apply(_growth, (name, warm_up, owner))
+
+
+def _growth(name: str, warm_up: Owner, owner: Owner) -> float:
     set_up_django()
-    from annotations.models import Round
-    from stats.exports.ratings import ratings_csv
-    from stats.sources import RoundSource
+    before = _peak(name, warm_up)
+    return (_peak(name, owner) - before) / 1e6
 
-    def peak(pk: int) -> int:
-        study, texts = RoundSource(Round.objects.get(pk=pk)).study_and_texts()
-        return max(psutil.Process().memory_info().rss for _ in ratings_csv(study, texts))
 
-    before = peak(warm_up_id)
-    return (peak(round_id) - before) / 1e6
+def _peak(name: str, owner: Owner) -> int:
+    from stats.downloads import download
+    from stats.sources import find_source
+
+    def send() -> None:
+        deque(download(find_source(**owner), name, None).streaming_content, maxlen=0)
+        sent.set()
+
+    peak, process, sent = 0, psutil.Process(), threading.Event()
+    (sender := threading.Thread(target=send)).start()
+    while sender.is_alive():
+        peak = max(peak, process.memory_info().rss)
+        sender.join(0.005)
+    if not sent.is_set():
+        raise RuntimeError(f"{name} was not sent.")
+    return peak

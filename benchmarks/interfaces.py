@@ -3,183 +3,41 @@
 import argparse
 import re
 import shutil
-import subprocess
-import sys
 import textwrap
 import time
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
-from benchmarks.export_memory import csv_growth
+from benchmarks.export_memory import export_growth
 from benchmarks.researcher import family, megabytes, scratch_home
 from benchmarks.scoreboard import Scoreboard
-from evalsite.cli import COMMANDS
-from tests.sites import running_site, site_environment
+from tests.bots.servers import chat_server
+from tests.processes import Machine
+from tests.sites import running_site
 
-if TYPE_CHECKING:
-    from benchmarks.routes import Route
+if TYPE_CHECKING:  # these need Django, which needs the data folder first
     from benchmarks.sizes import Subject
-    from benchmarks.visits import Visit, Visitor
+    from benchmarks.survey import Survey
 
-CSV_SECONDS = 10
-ROUND = "/api/v1/projects/{project_id}/rounds/{round_id}/"
-RATER = ROUND + "raters/{rater_id}/"
-# In an order that leaves each one something to do. The pages call the same functions.
-CHANGES: list[tuple[str, str, Any]] = [
-    ("POST", ROUND + "raters/", {"names": ["A newcomer"]}),
-    ("POST", RATER + "exclude/", {"reason": "Simulated"}),
-    ("POST", RATER + "reinstate/", {}),
-    ("POST", RATER + "erase/", {}),
-    ("POST", ROUND + "extend/", {"raters_per_prompt": 4}),
-    *(("POST", f"{ROUND}{step}/", {}) for step in ("waive", "pause", "resume", "close", "clone")),
-    ("POST", ROUND + "launch/", {}),
-    ("DELETE", ROUND, None),
-]
-
-
-@dataclass(frozen=True)
-class Row:
-    name: str
-    seconds: float
-    target: float | None
-    remark: str
-
-    @property
-    def badness(self) -> float:
-        return self.seconds / (self.target or 1)
-
-
-class Survey:
-    def __init__(self, visitor: "Visitor", routes: list["Route"]) -> None:
-        self.visitor, self.routes = visitor, routes
-        self.rows: list[Row] = []
-        self.timed: set[Route] = set()
-        self.post_only: set[Route] = set()
-        self.visited: set[str] = set()
-        self.failed: list[str] = []
-        self.queries: dict[tuple[str, str], int] = {}
-
-    def read(self, subject: "Subject") -> None:
-        for route in self.routes:
-            address = route.address(subject)
-            if route.method == "GET" and address and address not in self.visited:
-                self.visited.add(address)
-                (self._export if route.is_export else self._page)(route, subject, address)
-
-    def change(self, subject: "Subject", changes: Iterable[tuple[str, str, Any]]) -> None:
-        from benchmarks.routes import Route
-        from benchmarks.visits import await_jobs
-
-        for method, path, body in changes:
-            if (route := Route(path, method)) in self.routes:
-                visit = self.visitor.visit(route.address(subject) or "", method, body)
-                if 400 <= visit.status < 500:
-                    self.failed.append(f"{route} ({subject.name}): {visit.status}")
-                self._note(route, subject, visit, subject.seconds, await_jobs())
-
-    def _page(self, route: "Route", subject: "Subject", address: str) -> None:
-        """The slower of two visits counts: the first, and one after any job that it started."""
-        from benchmarks.visits import PATIENCE_SECONDS, await_jobs
-
-        slow = "/metrics/" in address and subject.name.startswith("tenfold")
-        first, job = self.visitor.visit(address), await_jobs(0 if slow else PATIENCE_SECONDS)
-        visits = [first, self.visitor.visit(address)] if first.status < 400 else [first]
-        slower = max(visits, key=lambda visit: visit.seconds)
-        again = f"again {1000 * visits[-1].seconds:.0f} ms"
-        if self._note(route, subject, slower, subject.seconds, again, job):
-            self.queries[str(route), subject.name] = self.visitor.queries(address)
-
-    def _export(self, route: "Route", subject: "Subject", address: str) -> None:
-        """A file that a job makes is fetched once it is ready, and the slower request counts."""
-        from benchmarks.visits import CANCELLED, PATIENCE_SECONDS, await_jobs
-
-        tenfold = subject.name.startswith("tenfold")
-        if route.is_api and tenfold:  # it sends the very same files
-            return
-        # At this size every report but kappa's waits minutes for the automatic metrics.
-        patience = 0 if tenfold and "kappa" not in address else PATIENCE_SECONDS
-        visit, job = self.visitor.visit(address), await_jobs(patience)
-        if visit.location and CANCELLED not in job:
-            visit = max(visit, self.visitor.visit(visit.location), key=lambda each: each.seconds)
-        streams = bool(re.search(r"ratings\.csv|bundle\.zip|download|sheet", route.path))
-        target = CSV_SECONDS if streams else 1
-        self._note(route, subject, visit, target, f"{visit.size / 1e6:,.1f} MB", job)
-
-    def _note(
-        self, route: "Route", subject: "Subject", visit: "Visit", target: float, *remarks: str
-    ) -> bool:
-        if visit.status >= 500:
-            self.failed.append(f"{route} ({subject.name}): {visit.status}")
-        if visit.status == 405:
-            self.post_only.add(route)
-        if visit.status >= 400:
-            return False
-        remark = ", ".join(filter(None, [f"CPU {1000 * visit.cpu_seconds:.0f} ms", *remarks]))
-        self.rows.append(Row(f"{subject.name}: {route}", visit.seconds, target, remark))
-        self.timed.add(route)
-        return True
-
-    def growing_queries(self) -> list[str]:
-        """Routes that make more queries at ten times the size."""
-        return [
-            f"{route} ({name}): from {usual} to {count}"
-            for (route, name), count in self.queries.items()
-            if count > (usual := self.queries.get((route, name.replace("tenfold", "usual")), count))
-        ]
-
-
-def run_command(home: Path, *arguments: object) -> float:
-    command = [sys.executable, "-m", "evalsite", *map(str, arguments)]
-    began = time.perf_counter()
-    subprocess.run(command, env=site_environment(home), capture_output=True, check=True)
-    return time.perf_counter() - began
-
-
-def time_commands(board: Scoreboard, home: Path, subjects: list["Subject"]) -> None:
-    """Commands have no target but that of --help. Long ones have benchmarks of their own."""
-    from stats.models import ImportedFile
-
-    board.at_most("evalsite --help", min(run_command(home, "--help") for _ in range(3)), 0.5, "s")
-    user = subjects[0].round.project.memberships.get().user.username
-    calls: dict[str, list[object]] = {
-        "sign-in": ["sign-in"],
-        "reset-password": ["reset-password", user],
-        "token": ["token"],
-        "plan": ["plan", "--gap", "0.1"],
-        "hosts": ["hosts", "list"],
-        "migrate": ["migrate"],
-        "doctor": ["doctor"],
-        "backup, all three sizes": ["backup", home / "backup.zip"],
-    }
-    for subject in subjects:
-        calls[f"report, {subject.name}"] = ["report", subject.round.pk]
-        if "long" not in subject.name:
-            bundle = ImportedFile.objects.get(project=subject.round.project).bundle
-            calls[f"analyze, {subject.name}"] = ["analyze", bundle.path]
-    times = {name: run_command(home, *call) for name, call in calls.items()}
-    for name in sorted(times, key=times.__getitem__, reverse=True):
-        board.show(f"evalsite {name}", times[name], "s")
-    say("Commands not timed", sorted(set(COMMANDS) - {call[0] for call in calls.values()}))
+PARTS = ("pages", "memory", "commands", "changes")
+# A million ratings are 31 times as many. This much is the allocators' noise.
+NOISE_MB = 10
 
 
 def say(title: str, things: list[str]) -> None:
     if things:
-        print(f"\n{textwrap.fill(f'{title}: ' + '; '.join(things), 120, break_on_hyphens=False)}\n")
+        print(f"\n{title}:", *(textwrap.shorten(thing, 300) for thing in things), sep="\n  ")
 
 
-def print_table(board: Scoreboard, survey: Survey, shown: int) -> None:
+def print_table(board: Scoreboard, survey: "Survey", shown: int) -> None:
     rows = sorted(survey.rows, key=lambda row: row.badness, reverse=True)
     late = sum(row.badness > 1 for row in rows)
     for row in rows[: max(shown, late)]:
-        verdict = f"target: {1000 * (row.target or 0):.0f}{'  MISSED' * (row.badness > 1)}"
+        verdict = f"target: {1000 * row.target:.0f}{'  MISSED' * (row.badness > 1)}"
         board.show(row.name, 1000 * row.seconds, "ms", f"{verdict}  ({row.remark})")
     board.at_most(f"of {len(rows):,} timings, over their target", late, 0)
-    untimed = {route for route in survey.routes if route not in survey.timed}
-    changes = {route for route in untimed if route.method != "GET"} | survey.post_only
-    say("Changes not timed by this route", sorted(map(str, changes)))
-    say("Not timed, as the lab has nothing for them to show", sorted(map(str, untimed - changes)))
     say("Failed", survey.failed)
     board.at_most("requests that failed", len(survey.failed), 0)
     say("More queries", growing := survey.growing_queries())
@@ -187,49 +45,111 @@ def print_table(board: Scoreboard, survey: Survey, shown: int) -> None:
 
 
 def weigh_exports(board: Scoreboard, warm_up: "Subject", subjects: list["Subject"]) -> None:
-    growth = {each.name: csv_growth(warm_up.round.pk, each.round.pk) for each in subjects}
-    for name, gained in growth.items():
-        board.show(f"memory that ratings.csv takes, {name}", gained, "MB")
-        if "tenfold" in name and (usual := growth.get(name.replace("tenfold", "usual"))):
-            board.at_most("  against the usual size, with a margin for noise", gained / usual, 1.2)
+    by_name = {each.name: each.ids for each in subjects}
+    for name, texts, field, key in [
+        ("ratings.csv", "long", "round_id", "round_id"),
+        ("ratings.csv", "short", "imported_id", "import_id"),
+        ("bundle.zip", "short", "round_id", "round_id"),
+    ]:
+        what = f"memory for {name}, {field.removesuffix('_id')} with {texts} texts"
+        usual, tenfold = (
+            export_growth(name, {field: warm_up.ids[key]}, {field: by_name[f"{size} {texts}"][key]})
+            for size in ("usual", "tenfold")
+        )
+        board.show(f"{what}, usual", usual, "MB")
+        board.at_most(f"{what}, a million", tenfold, round(usual + NOISE_MB), "MB")
+
+
+def time_commands(
+    board: Scoreboard, home: Path, subjects: list["Subject"], endpoint: str, start_seconds: float
+) -> None:
+    from benchmarks import commands
+
+    with Machine(home) as machine, TemporaryDirectory(prefix="evalsite-bench-") as folder:
+        timer = commands.Commands(machine, Path(folder))
+        board.at_most("evalsite --help", timer.run("--help"), 0.5, "s")
+        timer.seconds = {("start", "until its link"): start_seconds}
+        commands.analyse(timer, subjects)
+        commands.make_bots(timer, subjects[-1])
+        commands.serve(timer)
+        commands.administer(timer, endpoint)
+        say("Commands not timed", untimed := timer.report(board))
+        say("Commands that failed", timer.failed)
+        board.at_most("commands not timed, or failed", len(untimed + timer.failed), 0)
+
+
+def make_changes(survey: "Survey", subjects: list["Subject"], endpoint: str) -> None:
+    from benchmarks.tours import bots, people, results, rounds
+    from benchmarks.tours.tour import Tour
+
+    def take(subject: "Subject", *tours: Callable[[Tour], None]) -> None:
+        for tour in (each for each in tours if re.search(survey.only, each.__name__)):
+            try:
+                tour(Tour(survey, subject, survey.visitor, endpoint))
+            except Exception as error:  # the other tours can still be timed
+                survey.failed.append(f"{subject.name}: the tour {tour.__name__} ended: {error!r}")
+
+    for subject in (one_each := {each.size: each for each in subjects}.values()):
+        take(subject, people.account, people.team, people.projects, rounds.rubrics)
+        take(subject, bots.corpora, bots.prompts, bots.training, bots.endpoints, bots.answering)
+        take(subject, rounds.live_chat, results.imports, results.judging)
+    for subject in subjects:
+        take(subject, rounds.designing, rounds.checks, rounds.rating, rounds.raters, rounds.life)
+        take(subject, rounds.delete_round)
+    for subject in one_each:
+        take(subject, people.delete_project)
 
 
 def measure(board: Scoreboard, home: Path, options: argparse.Namespace) -> None:
     from benchmarks import routes, sizes
+    from benchmarks.survey import Survey
     from benchmarks.visits import Visitor
     from evalsite.accounts.sign_in import first_administrator
 
-    warm_up, *subjects = sizes.subjects()
-    subjects = [each for each in subjects if re.search(options.sizes, each.name)]
-    with running_site(home, "--no-example") as site:
-        visitor = Visitor(site, first_administrator())
+    warm_up, *every = sizes.subjects()
+    subjects = [each for each in every if re.search(options.sizes, each.name)]
+    parts, began = options.parts or PARTS, time.perf_counter()
+    with (
+        running_site(home, "--no-example", EVALSITE_MAIL_URL="dummymail://") as site,
+        chat_server() as endpoint,
+    ):
+        start_seconds = time.perf_counter() - began
         time.sleep(5)  # for the workers to start
-        board.at_most("memory of an idle site", megabytes(family(site.process.pid)), 600, "MB")
-        schema = visitor.session.get(f"{site.url}/api/v1/schema/", headers=visitor.token).json()
-        found = [each for each in routes.discover(schema) if re.search(options.routes, str(each))]
+        processes = family(site.process.pid)
+        board.at_most("memory of an idle site", megabytes(processes), 600, "MB")
+        web = [each for each in processes if "evalsite.wsgi" in each.cmdline()]
+        visitor = Visitor(site.url, web, first_administrator())
+        visitor.visit("GET", "/account/")  # for the CSRF cookie
         # A process loads some libraries at their first use. One connection stays with one process.
-        (cold := Survey(visitor, found)).read(warm_up)
-        for row in sorted(cold.rows, key=lambda row: row.seconds)[:-4:-1]:
-            board.show(f"first use after a start, {row.name}", 1000 * row.seconds, "ms")
-        survey = Survey(visitor, found)
-        for subject in subjects:
-            survey.read(subject)
-        board.show("memory of the web processes after every page", megabytes(visitor.web), "MB")
-        if not options.routes:
-            weigh_exports(board, warm_up, subjects)
-            time_commands(board, home, subjects)
-        for subject in subjects:
-            survey.change(subject, CHANGES[-2:] if subject.name == "example" else CHANGES)
-        for subject in {each.round.project_id: each for each in subjects}.values():
-            survey.change(subject, [("DELETE", "/api/v1/projects/{project_id}/", None)])
+        cold, survey = Survey(visitor, options.only), Survey(visitor, options.only)
+        if "pages" in parts:
+            cold.read(warm_up)
+            for subject in subjects:
+                survey.read(subject)
+            board.show("memory of the web processes after every page", megabytes(web), "MB")
+            board.show("elapsed", time.perf_counter() - began, "s")
+        if "memory" in parts:
+            weigh_exports(board, warm_up, every)
+        if "commands" in parts:
+            time_commands(board, home, subjects, endpoint.address, start_seconds)
+        if "changes" in parts:
+            make_changes(cold, [warm_up], endpoint.address)
+            make_changes(survey, subjects, endpoint.address)
+    for row in sorted(cold.rows, key=lambda row: -row.seconds)[:5]:
+        board.show(f"first use after a start, {row.name}", 1000 * row.seconds, "ms")
     print_table(board, survey, options.rows)
+    if {"pages", "changes"} <= set(parts) and not options.only and not options.sizes:
+        say("Excused", [f"{name}: {reason}" for name, reason in routes.EXCUSED.items()])
+        say("Not timed", gaps := survey.coverage.gaps())
+        board.at_most("routes neither timed nor excused", len(gaps), 0)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./run bench interfaces", description=__doc__)
-    parser.add_argument("--rows", type=int, default=40, help="of the table; misses always show")
-    parser.add_argument("--routes", default="", metavar="REGEX", help="only these, and no command")
+    parser.add_argument("--parts", nargs="+", choices=PARTS, help="by default, all")
+    parser.add_argument("--only", default="", metavar="REGEX", help="of pages, or names of tours")
     parser.add_argument("--sizes", default="", metavar="REGEX", help="such as 'tenfold short'")
+    parser.add_argument("--rows", type=int, default=40, help="of the table; misses always show")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the data for next time")
     options, board = parser.parse_args(), Scoreboard()
     kept = options.keep if options.keep and options.keep.exists() else None

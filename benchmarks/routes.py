@@ -1,86 +1,90 @@
-"""Finds every page and API route, and fills its address in."""
+"""Every page and API route: its addresses in the lab, and whether it has been timed."""
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from urllib.parse import urlsplit
 
-from django.urls import get_resolver
+from django.urls import resolve, reverse
 
-from benchmarks.sizes import Subject
+from benchmarks.sizes import SIZES, Subject
 from stats.downloads import DOWNLOADS
+from tests.access.routes import Route, every_route
 
-# In the API, `{id}` is the id of one of the things that the address has just named.
-_KINDS = {"corpora": "corpus", "members": "membership"}
+URLCONF = "evalsite.api.urls"  # it holds the pages too
+EXCUSED = {"api-unknown": "It is the refusal of any address that the API does not have."}
 # These show nothing, or lead elsewhere, once a round is launched.
-_OF_A_DRAFT = re.compile(r"\{round_id\}/(edit|outlook|rubric|checks|launch)/")
-_VARIANTS = {
-    "{round_id}/preview/": ["?task=2", "?task=2#draft"],
-    "{round_id}/raters/": ["?flagged=1"],
-    "{round_id}/responses/": ["?search=fresh+fern&order=disputed"],
-    "{import_id}/responses/": ["?search=fresh+fern&order=disputed"],
-    "rounds/new/": ["?prompt_set={prompt_set_id}"],
+_OF_A_DRAFT = re.compile(r"annotations:(edit|outlook|reword|\w*checks?)$|api-(checks|rounds-out)")
+_QUERIES = {
+    "annotations:preview": ["?task=2"],
+    "annotations:raters": ["?flagged=1"],
+    "annotations:create": ["?prompt_set={prompt_set_id}"],
+    "stats:round_responses": ["?search=fresh+fern&order=disputed"],
+    "stats:import_responses": ["?search=fresh+fern&order=disputed"],
 }
-_PARAMETER = re.compile(r"\{(\w+)\}")
+_OWN_IDS = {
+    "rating:join": {"token": "open_link"},
+    "training:curve": {"bot_id": "trained_id"},
+    "training:export": {"bot_id": "trained_id"},
+    "api-bots-archive": {"pk": "trained_id"},
+}
+
+Call = tuple[str, str]  # a method, and a route's name
 
 
-@dataclass(frozen=True)
-class Route:
-    path: str  # with parameters in braces
-    method: str = "GET"
-
-    def __str__(self) -> str:
-        short = re.sub(r"/projects/\{project_id\}(?=/.)", "", self.path).replace("/api/v1", "api ")
-        return f"{self.method} {_PARAMETER.sub('N', short)}".removeprefix("GET ")
-
-    @property
-    def is_api(self) -> bool:
-        return self.path.startswith("/api/")
-
-    @property
-    def is_export(self) -> bool:
-        return bool(re.search(r"/exports?/|/(download|sheet)/$", self.path))
-
-    def address(self, subject: Subject) -> str | None:
-        """None if the lab holds nothing of a kind that the address names."""
-        path, _, draft = self.path.partition("#")
-        ids = subject.ids | {"open_link": subject.round.open_link_token}
-        if draft or _OF_A_DRAFT.search(path):
-            ids["round_id"] = subject.draft_id
-        return path.format(**ids) if set(_PARAMETER.findall(path)) <= ids.keys() else None
+def name_of(address: str) -> str:
+    return resolve(urlsplit(address).path, URLCONF).view_name
 
 
-def discover(schema: dict[str, Any]) -> list[Route]:
-    """Django cannot tell which methods a page takes, so each is listed as a GET."""
-    routes = [Route(path) for path in _pages(get_resolver().url_patterns, "/")]
-    for path, methods in schema["paths"].items():
-        named = re.sub(r"([\w-]+)/\{id\}", _name_the_id, path)
-        routes += [Route(named, method.upper()) for method in methods]
-    routes += [Route("/api/v1/schema/"), Route("/api/v1/docs/")]
-    return [variant for route in routes for variant in _variants(route)]
+def title_of(method: str, address: str) -> str:
+    parts = urlsplit(address)
+    path = re.sub(r"(?<=/)(\d+|(?=[\w-]*\d)[\w-]{20,})(?=/)", "N", parts.path)
+    path = re.sub(r"/projects/N(?=/.)", "", path).replace("/api/v1", "api ")
+    query = re.sub(r"=\d+", "=N", parts.query)[:40]
+    return f"{method} {path}{'?' * bool(query)}{query}".removeprefix("GET ")
 
 
-def _pages(patterns: list[Any], prefix: str) -> Iterator[str]:
-    for each in patterns:
-        path = prefix + re.sub(r"<(?:\w+:)?(\w+)>", r"{\1}", str(each.pattern))
-        if hasattr(each, "url_patterns"):
-            yield from _pages(each.url_patterns, path)
-        else:
-            yield path.replace("/join/{token}", "/join/{open_link}")
+def addresses(subject: Subject) -> Iterator[str]:
+    """Of every route that might answer a GET, where the lab holds all that it names."""
+    for route in every_route():
+        if "get" in route.methods and route.name not in EXCUSED:
+            yield from _addresses(route, subject.ids)
 
 
-def _name_the_id(found: re.Match[str]) -> str:
-    kind = _KINDS.get(found[1], found[1].removesuffix("s").replace("-", "_"))
-    return f"{found[1]}/{{{kind}_id}}"
+def _addresses(route: Route, ids: dict[str, object]) -> Iterator[str]:
+    keys = {each: route.key(each) for each in route.parameters} | _OWN_IDS.get(route.name, {})
+    if _OF_A_DRAFT.match(route.name):
+        keys["round_id"] = "draft_id"
+    for name in DOWNLOADS if route.name.endswith("export") and "name" in keys else [ids["name"]]:
+        known = ids | {"name": name}
+        if set(keys.values()) <= known.keys():
+            path = reverse(route.name, URLCONF, kwargs={p: known[key] for p, key in keys.items()})
+            yield from (path + query.format(**ids) for query in ["", *_QUERIES.get(route.name, [])])
 
 
-def _variants(route: Route) -> list[Route]:
-    if route.is_export and "{name}" in route.path:
-        return [Route(route.path.replace("{name}", name)) for name in DOWNLOADS]
-    queries = [
-        query
-        for ending, queries in _VARIANTS.items()
-        for query in queries
-        if route.method == "GET" and route.path.endswith(ending)
-    ]
-    return [route, *(Route(route.path + query) for query in queries)]
+class Coverage:
+    """Django cannot tell which methods a page takes, so its answers and its forms say."""
+
+    def __init__(self) -> None:
+        self.timed: set[tuple[Call, str]] = set()  # with the size
+        self.without_get: set[str] = set()
+        self.posted_to: set[str] = set()
+
+    def gaps(self) -> list[str]:
+        """What is in a project must be timed at every size, and the rest at any."""
+        found, anywhere = [], {call for call, _ in self.timed}
+        for route in every_route():
+            for call in ((method, route.name) for method in self._methods(route)):
+                sizes = SIZES if "project_id" in route.parameters else ()
+                lacking = [size for size in sizes if (call, size) not in self.timed]
+                if lacking or call not in anywhere:
+                    found.append(f"{' '.join(call)} ({', '.join(lacking) or 'any size'})")
+        return found
+
+    def _methods(self, route: Route) -> list[str]:
+        if route.name in EXCUSED:
+            return []
+        if route.name.startswith("api-") and route.name not in ("api-schema", "api-docs"):
+            return [method.upper() for method in route.methods]
+        if route.name in self.without_get:
+            return ["POST"]
+        return ["GET", *["POST"] * (route.name in self.posted_to)]

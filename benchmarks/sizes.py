@@ -2,7 +2,7 @@
 
 import io
 import math
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from django.core.files import File
 from django.db import connection
@@ -12,7 +12,8 @@ from annotations.launching import store_cases
 from annotations.models import Round, SavedRubric
 from benchmarks.lab import make_round
 from bots.actions.corpora import add_corpus
-from bots.models import ResponseSet
+from bots.models import Bot, ResponseSet, TrainingRun
+from bots.neural.progress import Epoch
 from evalsite.accounts.models import Project, User
 from evalsite.accounts.projects import create_project
 from evalsite.jobs.models import Job
@@ -22,9 +23,12 @@ from stats.exports.bundle import bundle_bytes
 from stats.imports.options import Options
 from stats.imports.stored import import_file
 from stats.rounds import round_study
+from tests.bots.training.trained import add_tiny_bot
 
 RATED = 0.9
+TRAINED = ("Tiny", "Tiny again")
 WARM_UP = "warm-up"
+SIZES = ("example", "usual", "tenfold")
 
 
 @dataclass(frozen=True)
@@ -50,7 +54,10 @@ class Subject:
     round: Round
     seconds: float
     ids: dict[str, object]
-    draft_id: int
+
+    @property
+    def size(self) -> str:
+        return self.name.split()[0]
 
 
 def build(owner: User) -> None:
@@ -79,6 +86,7 @@ def _rated(project: Project, ratings: int, raters: int, bots: int, long: bool) -
 
 def _furnish(round: Round, with_import: bool) -> None:
     """One of each thing that has a page."""
+    Round.objects.filter(pk=round.pk).update(open_link_cap=5)
     round.tasks.filter(number=1).update(comment="A simulated remark.")
     draft = copies.clone(Round.objects.get(pk=round.pk))
     Round.objects.filter(pk=draft.pk).update(name=f"Draft of {round.pk}")
@@ -89,6 +97,11 @@ def _furnish(round: Round, with_import: bool) -> None:
         SavedRubric.objects.create(project=round.project, definition=round.rubric_definition)
         bundle = io.BytesIO(bundle_bytes(round_study(round)))
         import_file(round.project, File(bundle, "ratings.zip"), Options())
+        for name in TRAINED:
+            bot = add_tiny_bot(round.project, name)
+            Bot.objects.filter(pk=bot.pk).update(corpus=round.project.corpora.first())
+            epochs = [Epoch(n, 2 / n, 3 / n, seconds=1) for n in range(1, 51)]
+            TrainingRun.objects.filter(bot=bot).update(history=list(map(asdict, epochs)))
 
 
 def subjects() -> list[Subject]:
@@ -107,10 +120,12 @@ def _subject(name: str, round: Round, seconds: float) -> Subject:
     project = round.project
     draft = project.rounds.get(name=f"Draft of {round.pk}")
     responses = ResponseSet.objects.filter(arms__round=round).earliest("pk")
-    rater = round.raters.earliest("pk")
+    rater, trained = round.raters.earliest("pk"), project.bots.get(name=TRAINED[0])
     things = {
         "project": project,
         "round": round,
+        "draft": draft,
+        "trained": trained,
         "rater": rater,
         "response_set": responses,
         "prompt_set": responses.prompt_set,
@@ -125,4 +140,5 @@ def _subject(name: str, round: Round, seconds: float) -> Subject:
     }
     ids: dict[str, object] = {f"{kind}_id": thing.pk for kind, thing in things.items() if thing}
     ids |= {"token": rater.token, "number": rater.last_number, "key": "score-table"}
-    return Subject(name, round, seconds, ids, draft.pk)
+    ids |= {"open_link": round.open_link_token, "name": trained.name}
+    return Subject(name, round, seconds, ids)
