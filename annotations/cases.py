@@ -18,7 +18,7 @@ OTHER_PROMPTS_SHOWN = 3
 SAMPLED_RESPONSES = 2000
 
 
-class _Slot(NamedTuple):
+class Slot(NamedTuple):
     """A case before its responses are read."""
 
     draw: int
@@ -69,14 +69,14 @@ def raters_needed(round: Round, draw: int) -> int:
 def lay_out(round: Round) -> Iterator[Case]:
     """Unsaved cases in order. A larger `round.size` only adds cases at the end."""
     replies = _replies(round)
-    for position, slot in enumerate(_slots(round, round.arms.count())):
+    for position, slot in enumerate(slots(round, round.arms.count())):
         yield _case(round, position, slot, replies)
 
 
 def sample_case(round: Round, position: int) -> Case | None:
     """One case of `lay_out`. In a large round, repeats are counted among some prompts only."""
     arms = round.arms.count()
-    slot = next(islice(_slots(round, arms), position, None), None)
+    slot = next(islice(slots(round, arms), position, None), None)
     if slot is None or round.is_live:
         return slot and _case(round, position, slot, {})
     prompts = Prompt.objects.filter(prompt_set__in=prompt_set_ids(round))
@@ -103,16 +103,16 @@ def _line_ups(round: Round, arms: int) -> Iterator[list[tuple[int, ...]]]:
         yield chosen
 
 
-def _slots(round: Round, arms: int) -> Iterator[_Slot]:
+def slots(round: Round, arms: int) -> Iterator[Slot]:
     prompts: Iterable[int | None] = (
         repeat(None, round.size or 0) if round.is_live else shuffled_prompt_ids(round)[: round.size]
     )
     for draw, (prompt_id, groups) in enumerate(zip(prompts, _line_ups(round, arms), strict=False)):
         for group in groups:
-            yield _Slot(draw, prompt_id, group)
+            yield Slot(draw, prompt_id, group)
 
 
-def _case(round: Round, position: int, slot: _Slot, replies: _Replies) -> Case:
+def _case(round: Round, position: int, slot: Slot, replies: _Replies) -> Case:
     columns = [replies[arm, slot.prompt_id] for arm in slot.arms] if slot.prompt_id else []
     looks = [(reply.digest, reply.repeats) for reply in columns]
     may_be_twins = round.kind == Round.Kind.RATING

@@ -3,11 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
 
 import polars as pl
 
-from annotations.cases import prompt_set_ids, shuffled_prompt_ids
+from annotations.cases import Slot, prompt_set_ids, shuffled_prompt_ids, slots
 from annotations.launching import workload
 from annotations.models import Round
 from bots.models import Prompt
@@ -16,10 +15,11 @@ from evalsite.tables import ROW, Table, csv_chunks, listed, name_key, shown
 from stats.imports import names
 from stats.imports.labels import label_key, mostly_numbers, number_in, unknown_label, usage
 from stats.imports.votes import vote_words
-from stats.judging.subjects import Subject, most_judgements, subjects
+from stats.judging.subjects import Subject, most_judgements, subjects, widened
 from stats.models import Judge, Judgement
 from stats.study import VOTES
 
+BATCH_ROWS = 10_000
 PROMPT_ID = ("prompt_id", "question_id", "id")
 Key = tuple[int, bytes]  # a prompt's id, and an arm or a pair of arms
 Outcome = tuple[int | None, float | None]  # a label, or a value
@@ -38,19 +38,24 @@ def blank_sheet(round: Round) -> Iterator[bytes]:
     """It holds no responses, so it unmasks nothing."""
     criteria = [criterion.name for criterion in round.rubric.criteria]
     most_judgements(round, None, 1)
-    prompts, arms = _prompt_names(round), list(round.arms.values_list("name", flat=True))
+    arms = list(round.arms.values_list("name", flat=True))
     header = ["prompt_id", "prompt", *(["left", "right"] if round.is_paired else ["bot"])]
     header += [
         f"{name} score" if name_key(name) in map(name_key, header) else name for name in criteria
     ]
-    rows = (
-        [*prompts[prompt], *(arms[arm] for arm in givers), *[""] * len(criteria)]
-        for prompt, givers in sorted(
-            key for each in subjects(round, len(prompts)) for key in _keys(round, each)
-        )
-    )
-    batches = iter(lambda: list(islice(rows, 10_000)), [])
-    return csv_chunks(pl.DataFrame(batch, header, orient="row") for batch in batches)
+    cases = sorted(slots(widened(round, None), len(arms)), key=lambda slot: slot[1:])
+
+    def frame(batch: list[Slot]) -> pl.DataFrame:
+        prompts = _prompt_names(round, pk__range=(batch[0].prompt_id, batch[-1].prompt_id))
+        rows = [
+            [*prompts[slot.prompt_id or 0], *(arms[arm] for arm in givers), *[""] * len(criteria)]
+            for slot in batch
+            for givers in ([slot.arms] if round.is_paired else zip(slot.arms))
+        ]
+        return pl.DataFrame(rows, header, orient="row")
+
+    step = 1 + BATCH_ROWS // len(arms)
+    return csv_chunks(frame(cases[start : start + step]) for start in range(0, len(cases), step))
 
 
 def find_columns(table: Table, round: Round) -> Columns:
@@ -96,10 +101,10 @@ def _keys(round: Round, subject: Subject) -> list[Key]:
     return [(subject.prompt_id, arms) for arms in givers]
 
 
-def _prompt_names(round: Round) -> dict[int, tuple[str, str]]:
+def _prompt_names(round: Round, **only: object) -> dict[int, tuple[str, str]]:
     """Each prompt's id in its own file, or else its number; and its text."""
     sets = prompt_set_ids(round)
-    rows = Prompt.objects.filter(prompt_set__in=sets).values_list(
+    rows = Prompt.objects.filter(prompt_set__in=sets, **only).values_list(
         "pk", "prompt_set__name", "key", "position", "text"
     )
     return {
