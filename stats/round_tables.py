@@ -34,8 +34,8 @@ class RoundTables:
     @cached_property
     def positions(self) -> range:
         """Those of its cases, and those that only its judge was given."""
-        last = self.judge and self.judge.judgements.aggregate(last=Max("item"))["last"]
-        return range(max(self.round.case_count, 0 if last is None else last // self.columns + 1))
+        last = self.judge.judgements.aggregate(n=Max("item", default=-1))["n"] if self.judge else -1
+        return range(max(self.round.case_count, last // self.columns + 1))
 
     def read(self, positions: range) -> dict[str, Any]:
         """By the names of the study's fields. The stretch must not end within a prompt."""

@@ -18,6 +18,8 @@ from stats.methods.results import Estimate
 from stats.report.figures import counted
 from stats.report.results import BotScores, CriterionReport, RaterFigures, Report
 
+_LENIENCY = "Leniency is a rater's label less the others' on the same item, with the scale as 1."
+
 
 def _remarks(rater: RaterFigures) -> str:
     excluded = [] if rater.excluded is None else [f"Excluded: {rater.excluded}"]
@@ -41,18 +43,20 @@ def raters(report: Report) -> Section | None:
         ("Agrees with others", lambda rater: figure(rater.agreement, Unit.SHARE)),
         ("Remarks", _remarks),
     ]
-    note = (
-        "Seconds are medians. Leniency is a rater's label less the others' on the same item, "
-        "with the whole scale as 1."
-    )
+    notes = {
+        "Seconds are medians.": any(rater.median_seconds is not None for rater in active),
+        _LENIENCY: any(rater.leniency is not None for rater in active),
+    }
+    note = " ".join(filter(notes.get, notes))
     blocks.append(Table("rater-table", "Each rater", active, columns, note))
     lead = "Those who stand out come first, then those who agree least with the others."
     return Section("raters", "Raters", lead, blocks)
 
 
 def _score(
-    criterion: CriterionReport, bot: BotScores, score: Estimate | None, excluded: str
+    row: tuple[CriterionReport, BotScores], score: Estimate | None, excluded: str
 ) -> Figure | None:
+    criterion, bot = row
     return figure(score, score_unit(criterion), Focus(criterion.name, bot.bot, excluded=excluded))
 
 
@@ -76,8 +80,8 @@ def exclusions(report: Report) -> Section | None:
         ("Criterion", lambda row: row[0].name),
         ("Bot", lambda row: row[1].bot),
         ("Measure", lambda row: row[0].score_name),
-        ("Without them", lambda row: _score(*row, scores[row[0].name, row[1].bot], excluded="")),
-        ("With them", lambda row: _score(*row, row[1].score, excluded="yes")),
+        ("Without them", lambda row: _score(row, scores[row[0].name, row[1].bot], excluded="")),
+        ("With them", lambda row: _score(row, row[1].score, excluded="yes")),
     ]
     agreed = [(each, found) for each in everyone.criteria if (found := kept[each.name].agreement)]
     kappas: list[Column] = [
