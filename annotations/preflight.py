@@ -19,7 +19,10 @@ from bots.models import Prompt, Response, ResponseSet
 # Bots that are worth comparing are seldom further apart than this.
 PLAUSIBLE_GAP = 0.15
 PROMPTS_NAMED = 5
-LENGTHS_SAMPLED = 500
+RESPONSES_SAMPLED = 500
+# A bot stands out if the share of its responses with such spacing is this far above another's.
+TELLING_SPACING = 0.3
+SPACED = Q(*(Q(text__contains=f" {mark}") for mark in (".", ",", "?", "!", "' ")), _connector=Q.OR)
 
 FAULTS = {
     "empty": "is empty on {}. Raters will see a blank.",
@@ -39,6 +42,7 @@ class Outlook:
 class _Scan:
     length: float  # of a response, on average
     faults: tuple[str, ...]
+    spaced: float = 0  # the share of responses with a space before punctuation
 
 
 def entrants_of(round: Round) -> list[Entrant]:
@@ -60,6 +64,8 @@ def look_ahead(round: Round, entrants: Sequence[Entrant]) -> Outlook:
         for each, scan in scans.items()
         for fault in scan.faults
     ]
+    if not round.even_out:
+        warnings += _spacing_warnings(scans)
     # A lead in votes spans twice the range of a share: 65% against 35% is 30 points.
     if expected.gap > PLAUSIBLE_GAP * (2 if round.is_paired else 1):
         unit = "conversations" if round.is_live else "prompts"
@@ -67,6 +73,16 @@ def look_ahead(round: Round, entrants: Sequence[Entrant]) -> Outlook:
             0, f"Too few {unit} to show a plausible gap, so it may well end with no winner."
         )
     return Outlook(arms, expected, tuple(warnings))
+
+
+def _spacing_warnings(scans: dict[ResponseSet, _Scan]) -> list[str]:
+    spaced = {each.name: scan.spaced for each, scan in scans.items() if each.complete}
+    if not spaced or max(spaced.values()) - min(spaced.values()) < TELLING_SPACING:
+        return []
+    return [
+        f"“{max(spaced, key=spaced.__getitem__)}” puts spaces before punctuation, so raters can "
+        "tell it apart. “Even out case and spacing”, under More settings, hides that."
+    ]
 
 
 def _scans(response_sets: list[ResponseSet]) -> dict[ResponseSet, _Scan]:
@@ -110,16 +126,24 @@ def _scan(response_sets: list[ResponseSet]) -> dict[ResponseSet, _Scan]:
         for fault in filter(verdicts.get, FAULTS):
             numbers[pk][fault].append(position + 1)
     first = Prompt.objects.filter(
-        prompt_set__in={each.prompt_set_id for each in response_sets}, position__lt=LENGTHS_SAMPLED
+        prompt_set__in={each.prompt_set_id for each in response_sets},
+        position__lt=RESPONSES_SAMPLED,
     )
     sample = responses.filter(prompt__in=first).values_list("response_set")
-    lengths = dict(sample.annotate(length=Avg(Length("text"))))
+    means = list(
+        sample.annotate(
+            length=Avg(Length("text")), spaced=Avg(Case(When(SPACED, then=1), default=0))
+        )
+    )
+    lengths = {pk: length for pk, length, _ in means}
+    spaced = {pk: share for pk, _, share in means}
     return {
         each: _Scan(
             lengths.get(each.pk, 0),
             tuple(
                 FAULTS[fault].format(_prompts(at)) for fault, at in numbers[each.pk].items() if at
             ),
+            spaced.get(each.pk, 0),
         )
         for each in response_sets
     }

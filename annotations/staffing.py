@@ -15,6 +15,11 @@ class Shortfall:
     stuck_places: int = 0  # free places that every remaining rater has had, or may not take
     admitting: bool = False  # the open link may yet bring someone who can fill them
 
+    @property
+    def blocking(self) -> bool:
+        """Whether the round cannot finish unless a researcher acts."""
+        return bool(self.raters or self.stuck_places) and not self.admitting
+
 
 def shortfall(round: Round) -> Shortfall:
     if round.status != Round.Status.OPEN:

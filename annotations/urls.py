@@ -19,6 +19,7 @@ of_a_round = [
     path("delete/", rounds.delete, name="delete"),
     *(path(f"{name}/", rounds.step, {"name": name}, name=name) for name in rounds.STEPS),
     path("raters/", raters.rater_list, name="raters"),
+    path("raters/shortfall/", raters.shortfall_notice, name="shortfall"),
     path("raters/add/", raters.add, name="add_raters"),
     path("raters/open-link/", raters.open_link, name="open_link"),
     path("raters/links.csv", raters.links_csv, name="links_csv"),

@@ -64,17 +64,22 @@ def _edited_draft(request: ProjectRequest) -> Round | None:
     return get_object_or_404(request.project.rounds, pk=number) if number.isdecimal() else None
 
 
+def _usual_rubric(kind: str) -> str:
+    return "stock-1" if kind in LIVE else "stock-0"
+
+
 @require_POST
 @member(Role.RESEARCHER)
 def measure(request: ProjectRequest) -> HttpResponse:
-    """The rubric's fields again, after a change that alters what they may be."""
+    """The rubric's fields again, after a change that alters what they may be.
+
+    A new kind brings its usual rubric unless another was picked, and a new rubric its usual score.
+    """
     fields = ("kind", "rubric", "primary_criterion", "primary_score")
     chosen = {field: request.POST.get(field, "") for field in fields}
-    changed = request.POST.get("changed")
-    if changed == "kind" and chosen["rubric"].startswith("stock-"):
-        usual = "stock-1" if chosen["kind"] in LIVE else "stock-0"
-        changed, chosen["rubric"] = "rubric" if usual != chosen["rubric"] else changed, usual
-    if changed == "rubric":
+    if chosen["rubric"] == _usual_rubric(request.POST.get("former_kind", "")):
+        chosen["rubric"] = _usual_rubric(chosen["kind"])
+    if chosen["rubric"] != request.POST.get("former_rubric"):
         del chosen["primary_score"]
     form = DesignForm(request.project, _edited_draft(request), **chosen)
     response = render(request, "annotations/measure.html", {"form": form})
@@ -108,6 +113,7 @@ def _outlook(
     context: dict[str, Any] = {"round": round, "gap_form": gap_form, "raters": usual_raters(round)}
     if len({entrant.name for entrant in entrants}) > 1 and (round.size or not round.is_live):
         ahead = context["outlook"] = look_ahead(round, entrants)
+        context["seconds_each"] = ahead.forecast.seconds / usual_raters(round)
         if gap_form.is_valid() and (gap := gap_form.cleaned_data["gap"]):
             context["need"] = need_for(gap / 100, round, ahead.arms, ahead.forecast)
     return render(request, "annotations/outlook.html", context)

@@ -61,6 +61,12 @@ def _list(request: ProjectRequest, round: Round, **forms: object) -> HttpRespons
     return render(request, "annotations/raters.html", context)
 
 
+@in_round(Role.VIEWER)
+def shortfall_notice(request: ProjectRequest, round: Round) -> HttpResponse:
+    context = {"round": round, "shortfall": shortfall(round)}
+    return render(request, "annotations/shortfall_watch.html", context)
+
+
 def _searched(request: ProjectRequest, round: Round) -> QuerySet[Rater]:
     words = clean_text(request.GET.get("q", "")).strip()
     match = Q(pseudonym__icontains=words)

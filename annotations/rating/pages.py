@@ -13,7 +13,7 @@ from annotations.models import Rater, Round, Task
 from annotations.rating.markdown import render_instructions
 from annotations.rating.presenter import letter, present
 from annotations.rating.sheet import Sheet
-from annotations.rating.standing import expected_tasks, stand_down
+from annotations.rating.standing import fair_share, stand_down
 from annotations.ratings import can_correct, is_announced
 
 
@@ -58,6 +58,11 @@ def render_framed(
     return response
 
 
+def render_welcome(request: HttpRequest, round: Round, **context: Any) -> HttpResponse:
+    context |= {"consent": render_instructions(round.consent), "expected": fair_share(round)}
+    return render_page(request, "welcome", round, **context)
+
+
 def task_context(round: Round, task: Task, answers: Mapping[str, object]) -> dict[str, Any]:
     sheet, screen = Sheet.of(round), present(round, task)
     blocks = [sheet.render(slot, answers) for slot in sheet.slots(task)]
@@ -90,7 +95,7 @@ def render_task(
         previous=_previous(rater, task.number, saved),
         correcting=task.finished,
         done=rater.finished,
-        expected=expected_tasks(rater),
+        expected=max(fair_share(rater.round), rater.finished + 1),
         error=error,
         message=request.POST.get("message", "") if error else "",
         saved=saved and saved.number,

@@ -6,8 +6,7 @@ from annotations.assignment import column_order
 from annotations.cases import sample_case
 from annotations.launching import require_answered
 from annotations.models import Round, Task
-from annotations.rating.markdown import render_instructions
-from annotations.rating.pages import render_page, task_context
+from annotations.rating.pages import render_page, render_welcome, task_context
 from evalsite.errors import UserError
 
 
@@ -16,8 +15,7 @@ def render_preview(request: HttpRequest, round: Round) -> HttpResponse:
     number = request.GET.get("task", "")
     back = round.get_absolute_url()
     if not (number.isdecimal() and len(number) < 8 and int(number)):
-        consent = render_instructions(round.consent)
-        return render_page(request, "welcome", round, preview=back, consent=consent, number=0)
+        return render_welcome(request, round, preview=back)
     require_answered(round)
     position = int(number) - 1
     case = round.cases.filter(position=position).first() or sample_case(round, position)

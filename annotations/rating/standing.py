@@ -32,12 +32,11 @@ class Standing:
         return self.halt in (Halt.NOT_OPEN, Halt.PAUSED, Halt.WAITING)
 
 
-def expected_tasks(rater: Rater) -> int:
-    """A fair share of the round. A quick rater may get more, up to their cap."""
-    round = rater.round
+def fair_share(round: Round) -> int:
+    """Of the round's tasks. A quick rater may get more, up to their cap."""
     team = round.raters.remaining().count()
     share = math.ceil(round.places / max(team, round.open_link_cap or 0, 1))
-    return max(min(round.tasks_per_rater or share, round.case_count), rater.finished + 1)
+    return min(round.tasks_per_rater or share, round.case_count)
 
 
 def halt_of(rater: Rater) -> Halt:

@@ -16,8 +16,13 @@ from annotations import live_chat, raters
 from annotations.assignment import lease_next_task
 from annotations.models import Case, Check, Rater, Round, Task
 from annotations.places import locked_rater
-from annotations.rating.markdown import render_instructions
-from annotations.rating.pages import render_feedback, render_framed, render_page, render_task
+from annotations.rating.pages import (
+    render_feedback,
+    render_framed,
+    render_page,
+    render_task,
+    render_welcome,
+)
 from annotations.rating.sheet import Sheet
 from annotations.rating.standing import Halt, Standing, completion_link
 from annotations.ratings import pass_over, record_ratings
@@ -76,7 +81,7 @@ def _welcome(request: HttpRequest, round: Round) -> HttpResponse | None:
     """The instructions and consent, until the rater has accepted them."""
     if request.method == "POST" and (not round.consent or request.POST.get("consent")):
         return None
-    return render_page(request, "welcome", round, consent=render_instructions(round.consent))
+    return render_welcome(request, round)
 
 
 @require_http_methods(["GET", "POST"])

@@ -52,6 +52,7 @@ _RULES = {
         bots:response_set bots:list bots:detail bots:outcome training:curve
         annotations:list annotations:rubrics annotations:detail annotations:outlook
         annotations:preview annotations:setup annotations:raters annotations:feedback
+        annotations:shortfall
         annotations:remark stats:overview stats:comparison stats:reports stats:round_agreement
         stats:judge {_RESULTS}""",
     (VIEWER, RESEARCHER): """api-corpora-list api-corpora-detail api-promptsets-list

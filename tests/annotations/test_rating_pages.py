@@ -210,6 +210,7 @@ def test_consent_comes_before_any_task(project):
     rater = open_round(project, consent="We keep your labels.").raters.first()
     visitor = Visitor(rater.get_absolute_url(), start=False).post(rater.get_absolute_url())
     assert "We keep your labels." in visitor.html
+    assert "You have about 5 tasks." in visitor.html
     assert not Task.objects.exists()
     assert visitor.post(visitor.path, consent="on").action
 

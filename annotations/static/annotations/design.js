@@ -7,8 +7,3 @@ design?.addEventListener("submit", (event) => {
 });
 
 addEventListener("pageshow", () => (sent = false));
-
-// The server picks the usual rubric for a kind, so it must know which field changed.
-design?.addEventListener("htmx:configRequest", ({ detail }) => {
-  detail.parameters.changed = detail.triggeringEvent?.target?.name ?? "";
-});

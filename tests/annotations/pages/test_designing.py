@@ -209,7 +209,7 @@ def test_faulty_responses_are_pointed_out_before_launch(
 
 
 def test_live_chat_brings_its_usual_rubric_which_has_no_p_top1(researcher, url, design):
-    page = researcher.post(url("measure"), design(kind="live_chat", changed="kind"))
+    page = researcher.post(url("measure"), design(kind="live_chat", former_kind="rating"))
 
     form = page.context["form"]
     assert [form[name].value() for name in ("primary_criterion", "primary_score")] == [
@@ -217,6 +217,26 @@ def test_live_chat_brings_its_usual_rubric_which_has_no_p_top1(researcher, url, 
         "mean",
     ]
     assert 'value="p_top1"' not in page.text
+
+
+def test_a_rubric_that_was_picked_outlasts_a_change_of_kind(researcher, url, design):
+    posted = design(kind="side_by_side", former_kind="rating", rubric="stock-1")
+
+    assert researcher.post(url("measure"), posted).context["form"]["rubric"].value() == "stock-1"
+
+
+@pytest.mark.parametrize(
+    ("rival", "even_out", "warned"),
+    [("I am well.", False, True), ("I am well.", True, False), ("i am well .", False, False)],
+)
+def test_spacing_that_gives_a_bot_away_is_pointed_out(
+    researcher, project, url, design, rival, even_out, warned
+):
+    response_sets = make_response_sets(project, text=lambda bot, _: rival if bot else "fine , yes")
+
+    page = researcher.post(url("estimate"), design(response_sets, even_out=even_out))
+
+    assert ("“Alpha” puts spaces before punctuation" in page.text) == warned
 
 
 def test_the_forms_queries_do_not_grow(project, url, queries):

@@ -154,6 +154,7 @@ def test_with_an_open_link_such_places_wait_for_a_newcomer(researcher, project, 
     rate_all(round)
 
     assert "10 places wait for a new rater" in researcher.get(url("raters", round)).text
+    assert "new rater" not in researcher.get(url("shortfall", round)).text
 
 
 def test_a_cap_per_rater_shows_how_many_more_it_takes(researcher, project, url):
