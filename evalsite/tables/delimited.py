@@ -1,5 +1,6 @@
 """CSV and TSV files."""
 
+import codecs
 import csv
 import io
 import re
@@ -13,7 +14,7 @@ import polars as pl
 from evalsite.errors import UserError
 from evalsite.tables import grid, limits
 from evalsite.tables.table import Table, check_size
-from evalsite.tables.text import Source, split_lines, text_blocks
+from evalsite.tables.text import Source, open_bytes, split_lines, text_blocks
 from evalsite.tables.writing import unguard, unguard_text
 
 _SEPARATORS = ",;\t|"
@@ -31,10 +32,10 @@ class Dialect:
 
 
 def open_delimited(source: Source, name: str, header: bool, dialect: Dialect | None) -> Table:
+    with open_bytes(source, name) as file:
+        marked = file.read(3) == codecs.BOM_UTF8
     with closing(text_blocks(source, name)) as blocks:
         start = next(blocks, "")
-        marked = start.startswith("\ufeff")
-        start = start.removeprefix("\ufeff")
         found = dialect or _sniff(start)
         lines = split_lines(chain([start], blocks))
         head = list(islice(_rows(lines, found, name), grid.HEAD_ROWS))
@@ -44,7 +45,7 @@ def open_delimited(source: Source, name: str, header: bool, dialect: Dialect | N
 
     def scan() -> Iterator[pl.DataFrame]:
         blocks = text_blocks(source, name)
-        top = io.StringIO("".join(islice(blocks, 2)).removeprefix("\ufeff"), newline="")
+        top = io.StringIO("".join(islice(blocks, 2)), newline="")
         list(islice(_rows(top, found, name), skipped))
         frames = _frames(chain([top.read()], blocks), columns, found, name, skipped + 1)
         # Only a file that begins as our writer's do can hold its guards against formulas.
@@ -87,12 +88,14 @@ def _read_if_flawless(text: str, columns: tuple[str, ...], dialect: Dialect) -> 
     if text.count("\n") * len(columns) > 2 * len(text):
         return None  # rows so short that padding them all at once could fill the memory
     cell = rf'(?:"(?:[^"]|"")*"|[^"{separator}\r\n]*)' if dialect.quoted else r"[^\r\n]*"
-    if not pl.Series([text]).str.contains(rf"\A(?:{cell}(?:[{separator}]{cell})*\r?\n)*\z")[0]:
-        return None
     header = separator.join(map(str, range(len(columns))))
+    content = f"{header}\n".encode() + text.encode()  # once: polars would encode a text again
+    flawless = rf"\A(?:{cell}(?:[{separator}]{cell})*\r?\n)*\z"
+    if not pl.Series([content]).cast(pl.String).str.contains(flawless)[0]:
+        return None
     try:
         frame = pl.read_csv(
-            f"{header}\n{text}".encode(),
+            content,
             separator=separator,
             quote_char='"' if dialect.quoted else None,
             infer_schema=False,

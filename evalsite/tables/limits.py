@@ -1,4 +1,4 @@
-"""How much one file may hold. docs/rating-files.md lists these for users."""
+"""How much one file may hold. docs/limits.md lists these for users."""
 
 MB = 1 << 20
 FILE_BYTES = 2048 * MB  # once unpacked

@@ -139,7 +139,7 @@ def _whole_text(source: Source, name: str) -> str:
                 f"{name} has more than {limits.JSON_VALUES:,} values, too many for one JSON "
                 "document. Save it as JSON Lines or CSV."
             )
-    return "".join(blocks).removeprefix("\ufeff").rstrip() or "[]"
+    return "".join(blocks).rstrip() or "[]"
 
 
 def _parse(text: str, name: str, line: int | None = None) -> Any:

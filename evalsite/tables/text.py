@@ -1,11 +1,11 @@
 """From a user's file, packed or not, to text."""
 
 import bz2
-import codecs
 import gzip
 import io
 import lzma
 import re
+import zipfile
 import zlib
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -13,10 +13,9 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 
-import chardet
-
 from evalsite.errors import UserError
 from evalsite.tables import limits
+from evalsite.tables.decoding import decoded
 
 # A path, a file's content, or a seekable binary file, which is left open.
 Source = Path | bytes | IO[bytes]
@@ -26,10 +25,7 @@ _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"BZh[1-9]1AY": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }
-_ENCODINGS = (
-    *("utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp1251", "gb18030", "cp932", "cp949"),
-)
+_MAC_FOLDER = "__MACOSX/"
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -51,7 +47,7 @@ def source_name(source: Source, name: str | None) -> str:
 
 @contextmanager
 def open_bytes(source: Source, name: str) -> Iterator[IO[bytes]]:
-    """The file from its start, unpacked if it is gzip, bzip2 or xz."""
+    """The file from its start, unpacked if it is gzip, bzip2, xz or a zip of one file."""
     try:
         with ExitStack() as stack:
             if isinstance(source, Path):
@@ -65,10 +61,29 @@ def open_bytes(source: Source, name: str) -> Iterator[IO[bytes]]:
             for magic, unpack in _UNPACKERS.items():
                 if re.match(magic, start):
                     file = stack.enter_context(unpack(file))
+            if start.startswith(b"PK\x03\x04") and (member := _only_member(file, name)):
+                file = stack.enter_context(member)
             yield file
-    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+    except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
         reason = getattr(error, "strerror", None) or error
         raise UserError(f"{name} cannot be read ({reason}). Check the file.") from error
+
+
+def _only_member(file: IO[bytes], name: str) -> IO[bytes] | None:
+    """Google Forms zips its CSV file. Workbooks and bundles are zips too, of several files."""
+    try:
+        archive = zipfile.ZipFile(file)
+        members = [m for m in archive.infolist() if not m.is_dir()]
+        members = [m for m in members if not m.filename.startswith(_MAC_FOLDER)]
+        if len(members) == 1 and members[0].file_size > limits.FILE_BYTES:
+            raise too_large(name, limits.FILE_BYTES)
+        file.seek(0)
+        return archive.open(members[0]) if len(members) == 1 else None
+    except (zipfile.BadZipFile, RuntimeError, ValueError) as error:
+        raise UserError(
+            f"{name} cannot be opened as a workbook or a zip: it is damaged, or has a password. "
+            "Download or save it again."
+        ) from error
 
 
 def too_large(name: str, limit: int) -> UserError:
@@ -88,9 +103,9 @@ def _blocks(source: Source, name: str) -> Generator[bytes, None, None]:
 def text_blocks(
     source: Source, name: str, longest_line: int = limits.LINE_CHARACTERS
 ) -> Generator[str, None, None]:
-    """The file's text in pieces that end at line ends. A byte-order mark is kept."""
+    """The file's text in pieces that end at line ends."""
     parts: list[str] = []
-    for text in _decoded(_blocks(source, name), name):
+    for text in decoded(_blocks(source, name), name):
         text = text.replace("\0", "")
         # A CR at the very end may be half of a CRLF.
         end = max(text.rfind("\n"), text.rfind("\r", 0, -1)) + 1
@@ -107,25 +122,7 @@ def text_blocks(
 def text_start(source: Source, name: str) -> str:
     """The first megabyte or two, which may end inside a line."""
     with closing(_blocks(source, name)) as blocks:
-        return "".join(islice(_decoded(blocks, name), 2)).replace("\0", "").removeprefix("\ufeff")
-
-
-def _decoded(blocks: Iterator[bytes], name: str) -> Iterator[str]:
-    decoder = None
-    for block in blocks:
-        # The first block that is not ASCII is the first that can tell encodings apart.
-        if decoder is None and not block.isascii():
-            decoder = codecs.getincrementaldecoder(_encoding(block, name))(errors="replace")
-        yield decoder.decode(block) if decoder else block.decode()
-    if decoder:
-        yield decoder.decode(b"", final=True)
-
-
-def _encoding(block: bytes, name: str) -> str:
-    found = chardet.detect(block, max_bytes=len(block), include_encodings=_ENCODINGS)["encoding"]
-    if found is None:
-        raise UserError(f"{name} is not text. Save it as CSV (UTF-8), XLSX or JSON.")
-    return found
+        return "".join(islice(decoded(blocks, name), 2)).replace("\0", "")
 
 
 def split_lines(blocks: Iterator[str]) -> Iterator[str]:

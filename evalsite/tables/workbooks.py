@@ -43,6 +43,6 @@ def _convert(content: bytes, name: str, wanted: str) -> bytes:
         ).stdout
     except subprocess.SubprocessError as error:
         raise UserError(
-            f"{name} cannot be opened as a workbook: it is damaged, has a password, or spans too "
-            "many cells. Save the sheet as CSV."
+            f"{name} cannot be opened as a workbook: it is damaged, has a password, spans too "
+            "many cells, or is an archive of several files. Save the sheet as CSV, or unpack it."
         ) from error

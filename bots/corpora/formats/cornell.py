@@ -4,16 +4,27 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import chardet
 import polars as pl
 
 from bots.corpora.dialogues import Dialogues, from_rows
 from evalsite.errors import UserError
-from evalsite.tables import iter_lines
+from evalsite.tables import iter_lines, limits
+from evalsite.tables.text import open_bytes, too_large
 
 SEPARATOR = "+++$+++"
 LINE = re.compile(r"L\d+ \+\+\+\$\+\+\+ ")
 CONVERSATION = re.compile(r"u\d+ \+\+\+\$\+\+\+ u\d+ ")
 FILES = ("movie_lines.txt", "movie_conversations.txt")
+# It was published in Windows-1252, and many copies are in Unicode.
+ENCODINGS = ("utf-8", "utf-16", "cp1252")
+MOST_BYTES = 256 * limits.MB
+
+
+def is_cornell(path: Path) -> bool:
+    with open_bytes(path, path.name) as file:
+        start = re.sub(rb"[^ -~]", b"", file.read(400)).decode().lstrip()
+    return bool(LINE.match(start) or CONVERSATION.match(start))
 
 
 def read(paths: Sequence[Path]) -> Dialogues:
@@ -50,4 +61,10 @@ def with_its_twin(path: Path) -> list[Path]:
 
 
 def _filled_lines(path: Path) -> Iterator[tuple[int, str]]:
-    return ((number, line) for number, line in enumerate(iter_lines(path), 1) if line.strip())
+    with open_bytes(path, path.name) as file:
+        content = file.read(MOST_BYTES + 1)
+    if len(content) > MOST_BYTES:
+        raise too_large(path.name, MOST_BYTES)
+    found = chardet.detect(content, max_bytes=len(content), include_encodings=ENCODINGS)
+    lines = iter_lines(content.decode(found["encoding"] or "utf-8", "replace").encode(), path.name)
+    return ((number, line) for number, line in enumerate(lines, 1) if line.strip())

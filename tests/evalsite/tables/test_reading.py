@@ -4,6 +4,7 @@ import gzip
 import io
 import json
 import lzma
+import zipfile
 from contextlib import suppress
 
 import pytest
@@ -34,6 +35,14 @@ def workbook(**sheets):
     return file.getvalue()
 
 
+def zipped(files):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return file.getvalue()
+
+
 def cells(source, **options):
     frame = open_table(source, **options).read().drop(ROW)
     return [frame.columns, *map(list, frame.rows())]
@@ -49,7 +58,10 @@ SAVED = {
     "CRLF": written([HEADER, *ROWS], end="\r\n").encode(),
     "CR": written([HEADER, *ROWS], end="\r").encode(),
     "no last line end": CLEAN.rstrip().encode(),
-    **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "cp1252")},
+    **{
+        name: CLEAN.encode(name)
+        for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252")
+    },
     "sep line": ("sep=|\n" + written([HEADER, *ROWS], "|")).encode(),
     "title": f"Pilot ratings\n\n{CLEAN}".encode(),
     "padded title and notes": f"Pilot,,\nExported by,me,\n,,\n{CLEAN}".encode(),
@@ -60,6 +72,8 @@ SAVED = {
     "gzip": gzip.compress(CLEAN.encode()),
     "bzip2": bz2.compress(CLEAN.encode()),
     "xz": lzma.compress(CLEAN.encode()),
+    "zip": zipped({"Form.csv": CLEAN}),
+    "zip from a Mac": zipped({"a/": "", "a/Form.csv": CLEAN, "__MACOSX/a/._Form.csv": "x"}),
     "JSON": json.dumps(RECORDS, indent=1).encode(),
     "JSON under a key": json.dumps({"version": 1, "rows": RECORDS}).encode(),
     "JSON columns": json.dumps({n: [r[n] for r in RECORDS] for n in HEADER}).encode(),
@@ -123,19 +137,31 @@ def test_lines_keep_their_places():
 
 
 @pytest.mark.parametrize(
+    "text", ["Müller", "€5 – “ok”", "±2 °C ½", "£5", "it’s fine…", "Conceição à"]
+)
+def test_what_excel_saves_in_the_west_keeps_its_letters_and_symbols(text):
+    content = f"prompt,bot,rater,label\n1,gru,{text},3\n1,lstm,Bob,4\n".encode("cp1252")
+    assert open_table(content).read()["rater"][0] == text
+
+
+@pytest.mark.parametrize(
     ("encoding", "text"),
     [
-        *(("cp1252", text) for text in ("Müller", "€5 – “ok”", "±2 °C ½", "it’s fine…")),
-        *(("cp1251", text) for text in ("Иван", "хорошо")),
-        ("gb18030", "你好，今天天气怎么样"),
-        ("cp932", "こんにちは、元気ですか"),
-        ("cp949", "안녕하세요 반갑습니다"),
-        *((encoding, "é") for encoding in ("utf-8", "utf-16-le")),
+        *(("cp1250", text) for text in ("Wałęsa", "Łukasz", "dobře")),
+        ("mac-roman", "it’s"),
+        ("cp1254", "Ayşe"),
+        ("cp1253", "Νίκος"),
+        ("cp1251", "Иван"),
+        ("gb18030", "张伟"),
+        ("cp932", "田中"),
+        ("cp949", "좋음"),
     ],
 )
-def test_a_short_file_keeps_its_letters_and_symbols(encoding, text):
-    content = f"prompt,bot,rater,label\n1,gru,{text},3\n1,lstm,Bob,4\n".encode(encoding)
-    assert open_table(content).read()["rater"][0] == text
+def test_another_code_page_is_refused_and_not_garbled(encoding, text):
+    content = f"prompt,bot,rater,label\n1,lstm,Bob,4\n1,gru,{text},3\n"
+    assert open_table(content.encode()).read()["rater"][1] == text
+    with pytest.raises(UserError, match=r"Line 3 of f is not UTF-8.*ambiguous.*CSV UTF-8"):
+        open_table(content.encode(encoding), "f").read()
 
 
 @pytest.mark.parametrize("shift", range(3))
@@ -152,6 +178,8 @@ def test_a_document_of_tiny_values_is_refused_before_it_is_parsed():
 def test_an_accent_far_into_a_file_still_decides_its_encoding():
     text = "name,n\n" + "Ann,1\n" * 200_000 + "Müller,2\n"
     assert open_table(text.encode("cp1252")).read()["name"][-1] == "Müller"
+    with pytest.raises(UserError, match="Line 200,003 "):
+        open_table("é,n\n".encode() + text.encode("cp1252")).read()
 
 
 @pytest.mark.parametrize(
@@ -164,6 +192,7 @@ def test_an_accent_far_into_a_file_still_decides_its_encoding():
         (b'{"a": 1}\n{"a": }\n', "Line 2 of f is not valid JSON"),
         (b"[" * 100_000, "nests too deeply"),
         (b"PK\x03\x04 not a workbook", "cannot be opened as a workbook"),
+        (zipped({"a.csv": CLEAN, "b.csv": CLEAN}), "an archive of several files"),
         (gzip.compress(b"a,b\n1,2\n")[:-6], "cannot be read"),
         (b"%PDF-1.7\n%\xe2\xe3\xcf\xd3\n1 0 obj", "is not text"),
         (b"a,b\n1," + b"x" * (limits.CELL_CHARACTERS + 1) + b"\n", "longer than"),
@@ -182,6 +211,8 @@ def test_unpacking_stops_at_the_limit(monkeypatch):
     monkeypatch.setattr(limits, "FILE_BYTES", 3 * limits.MB)
     with pytest.raises(UserError, match="more than 3 MB"):
         open_table(gzip.compress(b"a,b\n" * 1_000_000)).read()
+    with pytest.raises(UserError, match="more than 3 MB"):
+        open_table(zipped({"a.csv": b"a,b\n" * 1_000_000}))
 
 
 CELL = st.text('ab ,;"\n\r\té😀', max_size=5)
