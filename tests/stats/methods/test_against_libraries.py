@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
-from hypothesis import assume, given
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from pytest import approx
 
 from benchmarks.simulation import draw
-from stats.methods import clustered
+from stats.methods import clustered, ngrams, resampling
 from stats.methods.agreement import agreement, landis_koch
 from stats.methods.bradley_terry import bradley_terry
 from stats.methods.clustered import compare_means, t_tests
@@ -16,7 +16,7 @@ from stats.methods.cohen import cohen_kappas
 from stats.methods.correlation import rank_correlation
 from stats.methods.grouping import count_table, number_groups
 from stats.methods.powered import powered_differences
-from stats.methods.text_metrics import text_metrics
+from stats.methods.text_metrics import bleu, chrf, text_metrics
 
 tables = arrays(int, st.tuples(st.integers(2, 30), st.integers(2, 5)), elements=st.integers(0, 3))
 seeds = st.integers(0, 1000)
@@ -123,6 +123,25 @@ def test_rank_correlation_matches_scipy(table):
     assume(len(table) > 2 and table[:, :2].std(axis=0).all())
     first, second = table.T[:2, None] * 1.0
     assert rank_correlation(first, second).estimate == approx(spearmanr(*table.T[:2]).statistic)
+
+
+REPLY = st.lists(
+    st.sampled_from(["a", "b", "ab", " ", " ", ".", ",", "1", "-", "\n", "&amp;", "é", "你", "'"])
+).map("".join)
+
+
+@settings(max_examples=40)
+@given(st.lists(st.tuples(REPLY, REPLY.filter(str.strip)), min_size=1, max_size=4))
+def test_our_counting_gives_sacrebleus_scores_on_any_text(pairs):
+    import sacrebleu
+
+    replies, references = zip(*pairs, strict=True)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(ngrams, "_BATCH_TOKENS", 8)
+        patch.setattr(resampling, "DRAWS", 2)
+        for ours, theirs in ((bleu, sacrebleu.corpus_bleu), (chrf, sacrebleu.corpus_chrf)):
+            found = ours([replies], references).scores.estimate[0]
+            assert found == approx(theirs(replies, [references]).score)
 
 
 def test_overlap_metrics_match_their_libraries_on_real_replies(shared):
