@@ -33,6 +33,7 @@ class Ending(StrEnum):
 
 
 MOST_BOTS = 300  # every pair is compared
+OVERALL = "overall"  # the criterion of a file that names none
 VOTES = ("right", "tie", "left")
 
 # One row per rating. `item` is what was judged: a response, a pair or a conversation. `label`

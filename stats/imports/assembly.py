@@ -1,45 +1,33 @@
 """Builds the Study once it is known what each column is."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
 import polars as pl
 
 from evalsite.errors import UserError
-from evalsite.tables import ROW, Table, listed, shown
+from evalsite.tables import ROW, Table
 from stats.exports.manifest import schema_of
 from stats.imports import names, scales
 from stats.imports.cells import coded_text
 from stats.imports.columns import Columns
-from stats.imports.options import Layout, Options
+from stats.imports.direction import refuse_unclear_direction
+from stats.imports.notes import how_it_was_read
+from stats.imports.options import Options
 from stats.imports.ratings import Cells, read_cells
 from stats.imports.repeats import settle_repeats
 from stats.imports.votes import read_votes
 from stats.study import ITEMS, PACE, PROMPTS, SWAPPED, TEXTS, VOTES, Criterion, Design, Study
 
-_LAYOUTS = {
-    Layout.CRITERIA: "the criteria are",
-    Layout.RATERS: "each of these columns is a rater:",
-    Layout.ITEMS: "each row is a rater, and each of these columns an item:",
-    Layout.BOTS: "each of these columns is a bot:",
-    Layout.COUNTS: "each of these columns counts a label:",
-}
-
 
 def assemble(table: Table, columns: Columns, options: Options) -> Study:
     cells = _without_empty_criteria(read_cells(table, columns))
     given = scales.given_labels(options, cells.criteria)
-    if len(columns.bots) == 2:
+    if columns.holds_votes:
         design, (criteria, labels) = Design.SIDE_BY_SIDE, _votes(table, cells, columns, given)
     else:
         counts_only = cells.bots and not cells.prompts
         design = Design.COUNTS if counts_only else Design.RATING
-        criteria, labels = _ratings(table, cells, options, given)
-        if cells.bots and not options.labels:
-            for column in filter(names.is_rank, (*columns.cells, *cells.criteria)):
-                named = (criterion for criterion in criteria if criterion.name == column)
-                scales.refuse_ranks(column, next(named, criteria[0]))
+        criteria, labels = _ratings(table, cells, columns, options, given)
         criteria = scales.with_acceptable(criteria, options.acceptable)
     frame = cells.frame.with_columns(label=labels)
     if SWAPPED in frame.columns:
@@ -67,14 +55,9 @@ def assemble(table: Table, columns: Columns, options: Options) -> Study:
         pace=_pace(cells, frame, columns),
         texts=_texts(cells, items, columns),
         primary=scales.find_primary(criteria, options.primary),
-        sides_known=columns.bots != names.UNSIDED,
-        notes=(
-            *_how_it_was_read(table, columns, unused),
-            *_about_scales(criteria, design),
-            *_assumptions(cells, columns, criteria),
-            *cells.notes,
-            *repeats,
-        ),
+        # Where each bot always had one side, a bias towards that side cannot be told from merit.
+        sides_known=columns.bots != names.UNSIDED and not columns.choices,
+        notes=(*how_it_was_read(table, columns, cells, criteria), *cells.notes, *repeats),
     )
 
 
@@ -87,7 +70,11 @@ def _without_empty_criteria(cells: Cells) -> Cells:
 
 
 def _ratings(
-    table: Table, cells: Cells, options: Options, given: dict[str, tuple[str, ...]]
+    table: Table,
+    cells: Cells,
+    columns: Columns,
+    options: Options,
+    given: dict[str, tuple[str, ...]],
 ) -> tuple[tuple[Criterion, ...], pl.Series]:
     key = ["criterion", "cell"]
     used = cells.frame.group_by(key, maintain_order=True).agg(pl.col(ROW).first(), pl.len())
@@ -101,8 +88,10 @@ def _ratings(
         for name, own in zip(cells.criteria, parts, strict=True)
     ]
     every, criteria, positions = scales.pooled(uses), [], []
-    for use, own in zip(uses, parts, strict=True):
+    for number, (use, own) in enumerate(zip(uses, parts, strict=True)):
         order = given.get(use.name, ())
+        if not order and not options.unordered:
+            refuse_unclear_direction(use, number, cells, columns)
         criterion, found = scales.find_scale(use, order, options, bool(cells.bots), every)
         criteria.append(criterion)
         positions.append(own.select(*key, label=pl.Series(list(found.values()), dtype=pl.UInt8)))
@@ -117,7 +106,9 @@ def _votes(
     sides = frame.select(
         ROW, "cell", left=bots.gather(frame["bot"]), right=bots.gather(frame["rival"])
     )
-    votes = read_votes(table, sides, columns.bots, next(iter(given.values()), ()))
+    votes = read_votes(
+        table, sides, columns.choices or columns.bots, next(iter(given.values()), ())
+    )
     return tuple(Criterion(name, VOTES, ordered=False) for name in cells.criteria), votes
 
 
@@ -167,63 +158,3 @@ def _texts(cells: Cells, items: pl.DataFrame, columns: Columns) -> pl.DataFrame:
         for side, response in zip(("bot", "rival"), columns.responses, strict=False)
     ]
     return pl.concat(sides).unique(["prompt", "bot"], keep="first", maintain_order=True).cast(TEXTS)
-
-
-def _how_it_was_read(table: Table, columns: Columns, unused: list[str]) -> list[str]:
-    named = {
-        "the prompt": [columns.prompt],
-        "the sides" if len(columns.bots) == 2 else "the bot": columns.bots,
-        "the item": columns.item,
-        "the rater": [columns.rater],
-        "the criterion": [columns.criterion],
-        "how many ratings a row stands for": [columns.count],
-    }
-    parts = [
-        f"{part} from {listed(found)}"
-        for part, headers in named.items()
-        if (found := [n for n in headers if n])
-    ]
-    # Notes go into pseudonymous exports, so headers that may be raters' names stay out of them.
-    show = (
-        partial(_positions, table) if columns.layout is Layout.RATERS else partial(listed, most=6)
-    )
-    single = columns.layout is Layout.CRITERIA and len(columns.cells) == 1
-    cells = f"{'the label from' if single else _LAYOUTS[columns.layout]} {show(columns.cells)}"
-    notes = [f"How the file was read: {'; '.join([*parts, cells])}."]
-    if unused:
-        notes.append(f"Columns not used: {show(unused)}.")
-    if table.sheets and not table.sheet:
-        notes.append("The sheets with the same columns were read as one table.")
-    elif len(table.sheets) > 1:
-        notes.append(f"Of the sheets {listed(table.sheets)}, {shown(table.sheet or '')} was read.")
-    return notes
-
-
-def _assumptions(cells: Cells, columns: Columns, criteria: tuple[Criterion, ...]) -> list[str]:
-    notes = []
-    if columns.layout is Layout.ITEMS and cells.bots and not columns.bots:
-        notes.append(
-            f"Each of {listed(cells.bots)} is taken to be one bot in every question. If responses "
-            "were shuffled, the bots' scores mean nothing: rename the columns for the real bots."
-        )
-    if cells.bots and (faults := [c.name for c in criteria if c.values and names.is_fault(c.name)]):
-        notes.append(
-            f"Higher numbers count as better on {listed(faults)} too. If they are worse, list "
-            "the labels from high to low."
-        )
-    return notes
-
-
-def _positions(table: Table, columns: Sequence[str]) -> str:
-    numbers = [f"column {table.columns.index(name) + 1}" for name in columns[:6]]
-    return ", ".join(numbers) + (f" and {len(columns) - 6:,} more" if columns[6:] else "")
-
-
-def _about_scales(criteria: tuple[Criterion, ...], design: Design) -> list[str]:
-    if design is Design.SIDE_BY_SIDE:
-        return []
-    by_scale: dict[str, list[str]] = {}
-    for criterion in criteria:
-        order = "worst first" if criterion.ordered else "taken to have no order"
-        by_scale.setdefault(f"{order}: {listed(criterion.labels, 12)}", []).append(criterion.name)
-    return [f"Labels of {listed(each)}, {scale}." for scale, each in by_scale.items()]

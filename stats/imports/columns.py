@@ -23,6 +23,7 @@ class Columns:
     cells: tuple[str, ...] = ()
     prompt: str | None = None
     bots: tuple[str, ...] = ()  # left and right, for votes
+    choices: tuple[str, ...] = ()  # the two bots of votes that have no columns for their sides
     item: tuple[str, ...] = ()
     rater: str | None = None
     criterion: str | None = None
@@ -48,6 +49,10 @@ class Columns:
         return [name for name in names if name not in used]
 
     @property
+    def holds_votes(self) -> bool:
+        return len(self.bots) == 2 or bool(self.choices)
+
+    @property
     def identifies_items(self) -> bool:
         return bool(self.item or self.prompt or self.responses)
 
@@ -66,8 +71,12 @@ class Sample:
 
     def usage(self, column: str) -> Counter[str]:
         if column not in self._usage:
-            self._usage[column] = labels.usage(Counter(self.rows[column].to_list()))
+            self._usage[column] = labels.usage(self.cells([column]))
         return self._usage[column]
+
+    def cells(self, columns: Iterable[str]) -> Counter[str]:
+        """How often each text stands in these columns, as it is written."""
+        return Counter(cell for column in columns for cell in self.rows[column].to_list())
 
     def is_unique(self, column: str) -> bool:
         return self.usage(column).total() == len(self.usage(column)) > 0
@@ -174,10 +183,7 @@ def recognise(columns: Columns, sample: Sample) -> Columns:
 
 def _is_text(sample: Sample, column: str | None) -> bool:
     """A column called "answer" or "response" may as well hold the raters' labels."""
-    if column is None:
-        return False
-    counts = sample.usage(column)
-    return not (labels.mostly_numbers(counts) or labels.mostly_opinions(counts))
+    return column is not None and not labels.are_graded(sample.usage(column))
 
 
 def _some(name: str | None) -> tuple[str, ...]:

@@ -56,7 +56,8 @@ from stats.study import Study
     "--labels",
     metavar="LIST",
     multiple=True,
-    help="The labels, worst first: bad,fair,good. For one criterion: Fluency=bad,good.",
+    help="The labels, worst first: bad,fair,good, or high-to-low for ranks. "
+    "For one criterion: Fluency=bad,good.",
 )
 @click.option("--unordered", is_flag=True, help="The labels have no order.")
 @click.option("--acceptable", metavar="LIST", help="The labels that P_top1 counts.")
@@ -91,8 +92,8 @@ def analyze(
 ) -> None:
     """Report agreement, scores and a verdict for a FILE of ratings.
 
-    FILE is CSV, TSV, XLSX, JSON, JSON Lines or an evalsite bundle, or - for standard input.
-    Usual column names are recognised, and anything ambiguous is asked for.
+    FILE is CSV, TSV, XLSX, JSON, JSON Lines, a Google Form's download or an evalsite bundle, or -
+    for standard input. Usual column names are recognised, and anything ambiguous is asked for.
     """
     for out in outs:
         _check_writable(out, file)

@@ -23,7 +23,7 @@ _ONE_COLUMN = ("rater", "prompt", "bot", "rival", "criterion")
 class UploadForm(forms.Form):
     file = forms.FileField(
         label="File of ratings",
-        help_text="CSV, TSV, XLSX, JSON, JSON Lines, or a bundle exported by evalsite.",
+        help_text="CSV, TSV, XLSX or JSON, the zip from Google Forms, or a bundle from evalsite.",
     )
 
 
@@ -42,12 +42,14 @@ class ConfirmForm(forms.Form):
             (Layout.ITEMS, "An item, and each row a rater"),
             (Layout.BOTS, "A bot"),
             (Layout.COUNTS, "A label, with counts in its cells"),
+            (Layout.VOTES, "A vote between two bots"),
         ],
     )
     labels = forms.CharField(
         label="Labels, worst first",
-        help_text="Such as “bad, fair, good”. Numbers order themselves. Where scales differ, "
-        "write a line for each: “Fluency=bad, good”. For votes: left, tie, right.",
+        help_text="Such as “bad, fair, good”. Numbers go “low-to-high” unless you write "
+        "“high-to-low”, as for ranks. Where scales differ, write a line for each: “Fluency=bad, "
+        "good”. For votes: left, tie, right.",
         required=False,
         max_length=20_000,
         widget=forms.Textarea({"rows": 2}),

@@ -39,22 +39,24 @@ _NUMBERED = re.compile(
 )
 # Only ever a suggestion: "yes" is the better answer to some questions and the worse to others.
 _WORST_FIRST = (
+    "worst",
     *("strongly disagree", "terrible", "awful", "very bad", "very poor", "never", "disagree"),
     *("very dissatisfied", "dissatisfied", "not at all", "thumbs down", "unacceptable"),
     *("bad", "poor", "no", "false", "fail", "incorrect", "wrong", "negative", "low", "worse"),
     *("rarely", "somewhat disagree", "slightly disagree", "slightly", "meh"),
-    *("neutral", "unsure", "maybe", "partly", "fair", "ok"),
+    *("neither agree nor disagree", "neutral", "unsure", "maybe", "partly", "fair", "ok"),
     *("okay", "medium", "average", "sometimes", "moderately", "slightly agree"),
     *("somewhat agree", "acceptable", "satisfied", "thumbs up", "very"),
     *("agree", "good", "yes", "true"),
     *("pass", "correct", "positive", "high", "better", "often", "very good", "great", "excellent"),
-    *("always", "very satisfied", "extremely", "strongly agree"),
+    *("always", "very satisfied", "extremely", "strongly agree", "best"),
 )
+_PLACES = {word: place for place, word in enumerate(_WORST_FIRST)}
 
 
 @lru_cache(maxsize=4096)
 def _short_key(text: str) -> str:
-    text = unicodedata.normalize("NFKC", text).replace("−", "-").casefold()
+    text = unicodedata.normalize("NFKC", text).replace("−", "-").replace("’", "'").casefold()
     text = " ".join(re.sub(r"_|(?<=[^\W\d])-(?=[^\W\d])", " ", text).split())
     text = text.rstrip(".") or text
     if _NUMBER.fullmatch(text):
@@ -89,6 +91,14 @@ def usage(cells: Mapping[str, int]) -> Counter[str]:
     return counts
 
 
+def spellings(cells: Mapping[str, int]) -> list[str]:
+    """Each label as it is most often written, in the order of their keys."""
+    written = {
+        label_key(text): " ".join(text.split()) for text in sorted(cells, key=cells.__getitem__)
+    }
+    return [written[key] for key in sorted(usage(cells))]
+
+
 def mostly(counts: Counter[str], keys: Iterable[str]) -> bool:
     return 2 * sum(counts[key] for key in set(keys)) > counts.total()
 
@@ -101,9 +111,32 @@ def mostly_opinions(counts: Counter[str]) -> bool:
     return mostly(counts, (*SUITABILITY, *_WORST_FIRST))
 
 
-def likely_order(labels: Iterable[str]) -> list[str]:
-    places = {word: place for place, word in enumerate(_WORST_FIRST)}
-    return sorted(labels, key=lambda label: places.get(label_key(label), places["neutral"]))
+def are_graded(counts: Counter[str]) -> bool:
+    return mostly_numbers(counts) or mostly_opinions(counts)
+
+
+def likely_order(labels: Sequence[str]) -> list[str]:
+    if all(re.match(r"\d+(st|nd|rd|th)\b", label) for label in labels):
+        return sorted(labels, key=lambda label: -int(re.split(r"\D", label)[0]))
+    return sorted(labels, key=lambda label: _PLACES.get(label_key(label), _PLACES["neutral"]))
+
+
+def are_likert(keys: Iterable[str]) -> bool:
+    return all(key in _PLACES and ("agree" in key or key == "neutral") for key in keys)
+
+
+def words_run_against_numbers(keys: Iterable[str]) -> bool:
+    """As in "1 (best)", or in "2 - good" beside "4 - poor"."""
+    worded = sorted(
+        (number, _PLACES[words])
+        for key in keys
+        if (words := re.sub(r"^[\W\d]+|[\W\d]+$", "", key)) in _PLACES
+        and (number := number_in(key)) is not None
+    )
+    if len(worded) == 1:
+        number, place = worded[0]
+        return number == 1 and place == _PLACES["best"]
+    return bool(worded) and worded[0][1] > worded[-1][1]
 
 
 def split_labels(text: str) -> tuple[str, ...]:

@@ -5,23 +5,25 @@ from collections import Counter
 from dataclasses import replace
 
 from evalsite.tables import listed, name_key, shown
-from stats.imports import headers, labels, names
+from stats.imports import headers, labels, names, questionnaires
+from stats.imports.choices import with_choices
 from stats.imports.columns import Columns, Sample
 from stats.imports.options import Layout, Options, Question
 from stats.imports.votes import vote_words
 
 _KNOWN_LABELS = (*labels.SUITABILITY, *labels.OUTCOMES)
 _COUNT = re.compile(r"\d+([,. ]\d{3})*")
-_MANY_COLUMNS = 12  # more than a rubric has criteria
 
 
 def find_layout(columns: Columns, sample: Sample, options: Options) -> Columns:
-    is_form = name_key(sample.table.columns[0]) in names.FORM_START and not (
-        columns.identifies_items or columns.bots
-    )
-    columns = _with_row_names(columns, sample, is_form)
-    layout = options.layout or (Layout.RATERS if len(options.rater) > 1 else None)
-    if layout is Layout.COUNTS or (not layout and _holds_counts(columns, sample)):
+    is_form = questionnaires.starts_as_form(sample.rows)
+    if is_form:
+        columns = questionnaires.with_respondent(columns, sample)
+    is_form &= not (columns.identifies_items or columns.bots)
+    columns = columns if is_form else _with_row_names(columns, sample)
+    layout = None if options.layout is Layout.VOTES else options.layout
+    layout = layout or (Layout.RATERS if len(options.rater) > 1 else None)
+    if layout is Layout.COUNTS or (not (layout or is_form) and _holds_counts(columns, sample)):
         return _counts(columns, sample)
     if columns.cells:
         cells = columns.cells
@@ -35,13 +37,15 @@ def find_layout(columns: Columns, sample: Sample, options: Options) -> Columns:
             )
     else:
         cells = _label_columns(columns, sample, options, wide=is_form or bool(layout))
+        if is_form:
+            cells = questionnaires.rated_questions(cells, columns, sample)
         layout = layout or _layout_of(cells, columns, sample, is_form)
         if layout is not Layout.CRITERIA or is_form:
             cells = _sharing_a_scale(cells, sample)
         if layout is Layout.RATERS and not options.layout:
             cells = _named_as_raters(cells)
     columns = _with_grids(replace(columns, layout=layout, cells=cells), sample, options)
-    return _completed(columns, sample, options)
+    return _completed(with_choices(columns, sample, options), sample, options)
 
 
 def _named_as_raters(cells: tuple[str, ...]) -> tuple[str, ...]:
@@ -56,7 +60,9 @@ def _with_grids(columns: Columns, sample: Sample, options: Options) -> Columns:
         return columns
     if options.layout in (Layout.BOTS, Layout.CRITERIA):
         return replace(columns, layout=Layout.ITEMS, grid_rows=options.layout)
-    if not options.layout and (rows := headers.unclear_grid_rows(columns.cells)):
+    if options.layout is Layout.ITEMS:
+        return columns
+    if rows := headers.unclear_grid_rows(columns.cells):
         raise Question(
             f"The grids of {sample.table.name} have the rows {listed(rows, 8)}. Is each a bot, "
             "a criterion or an item?",
@@ -66,8 +72,8 @@ def _with_grids(columns: Columns, sample: Sample, options: Options) -> Columns:
     return columns
 
 
-def _with_row_names(columns: Columns, sample: Sample, is_form: bool) -> Columns:
-    """Matrices and forms often name their rows under a header that is not a usual one."""
+def _with_row_names(columns: Columns, sample: Sample) -> Columns:
+    """Matrices often name their rows under a header that is not a usual one."""
     free = sample.free(columns)
     if columns.rater or columns.identifies_items or not free:
         return columns
@@ -75,10 +81,6 @@ def _with_row_names(columns: Columns, sample: Sample, is_form: bool) -> Columns:
         return replace(
             columns, criterion=None, item=(columns.criterion,)
         )  # one response's criteria
-    if is_form:
-        asked = (n for n in free if names.asks_who(n) and not names.is_item(n))
-        varied = (n for n in asked if 2 * len(sample.usage(n)) > sample.rows.height)
-        return replace(columns, rater=next(varied, None))
     first = free[0]
     if first != sample.table.columns[0] or columns.bots or not sample.is_unique(first):
         return columns
@@ -191,8 +193,7 @@ def _label_columns(
         for name in free
         if names.is_label(name)
         or names.split_rater(name)
-        or labels.mostly_numbers(counts := sample.usage(name))
-        or labels.mostly_opinions(counts)
+        or labels.are_graded(counts := sample.usage(name))
         or labels.mostly(counts, [*given, *vote_words()])
     ]
     if free:
@@ -232,6 +233,8 @@ def _layout_of(cells: tuple[str, ...], columns: Columns, sample: Sample, is_form
     keyed = columns.identifies_items or bool(columns.bots)
     if len(cells) == 1:
         return Layout.CRITERIA
+    if is_form and headers.are_criteria(cells):
+        return Layout.CRITERIA  # each submission rates one thing, which another question names
     if is_form or (columns.rater and not keyed and sample.is_unique(columns.rater)):
         return Layout.ITEMS
     if not columns.rater and most([bool(names.split_rater(name)) for name in cells]):
@@ -246,7 +249,7 @@ def _layout_of(cells: tuple[str, ...], columns: Columns, sample: Sample, is_form
         return Layout.CRITERIA
     numbered = most([labels.number_in(names.counted_label(name)) is not None for name in cells])
     if not columns.rater and not (columns.bots or columns.prompt):
-        if len(cells) > max(_MANY_COLUMNS, sample.rows.height) and not keyed:
+        if len(cells) > max(headers.MOST_CRITERIA, sample.rows.height) and not keyed:
             return Layout.ITEMS
         if not numbered and most([names.is_item(name) for name in cells]):
             return Layout.ITEMS
@@ -293,7 +296,7 @@ def _completed(columns: Columns, sample: Sample, options: Options) -> Columns:
         columns = replace(
             columns, count=next((n for n in free if name_key(n) in names.COUNT), None)
         )
-    if columns.identifies_items or len(columns.bots) == 2 or (columns.bots and not columns.rater):
+    if columns.identifies_items or columns.holds_votes or (columns.bots and not columns.rater):
         others = columns.others(sample.table.columns)
         return replace(columns, one_of_several=any(map(names.is_quality, others)))
     raise sample.ask(

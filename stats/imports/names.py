@@ -62,6 +62,9 @@ _ASIDE = re.compile(
 _ABOUT_RATER = re.compile(
     r"how old|how familiar|how often do you|native (\w+ )?(speaker|language)|years of"
     r"|your (\w+ )?(age|gender|experience|education|level|proficiency)\b|time (spent|taken)"
+    r"|any (\w+ )?(comments|feedback)|(explain|justify) your|why did you|\(optional\)"
+    r"|\bi (consent|agree to)|do you (consent|agree to)|\byour english"
+    r"|agree to (take part|participate)|^(why|why or why not|please explain)\W*(\(\d+\))?$"
 )
 _KNOWN_BOT = re.compile(
     r"(?<![a-z])((chat|dialo)?gpt|llama|claude|gemini|gemma|mi[sx]tral|qwen|deepseek|vicuna|alpaca"
@@ -72,17 +75,22 @@ LETTERED_BOT = re.compile(
     r"\b(?i:(?:response|reply|answer|output|bot|chatbot|model|system|assistant)) [A-H]\b"
     r"|\b(?i:bot|chatbot|model|system) \d\b"
 )
-_WORSE_IF_HIGH = re.compile(r"toxic|harmful|offensiv|hallucinat|repetiti|error|\bbias")
-FORM_START = (
-    *("timestamp", "zeitstempel", "horodateur", "marcatemporal", "tijdstempel"),
-    *("carimbodedatahora", "informazionicronologiche", "отметкавремени", "时间戳记"),
+_WORSE_IF_HIGH = re.compile(
+    r"toxic|harmful|offensiv|hallucinat|repetiti|error|mistake|violat|contradict|redundan|annoy"
+    r"|confusi|boring|frustrat|latency|perplexity|penalt|severity|difficulty|unsafe|unhelpful"
+    r"|incorrect|inconsisten|incoheren|inappropriat|irrelevan|disfluen|ungrammatical"
+    r"|\b(rank(s|ed|ing|ings)?|place|bias(ed)?|flaws?|faults?|typos?|issues|problems|defects?"
+    r"|fail(s|ures?)|edits|loss|cost|wer|harms?|risk)\b"
+    r"|\blower (is |= )?better|\b[01]\W*(is |being |for )?(the )?(best|excellent|very good)"
 )
 _WHO = rf"(?:human\W*)?(?:{'|'.join(_RATERS.split())}|participant|human|expert|observer|ann)"
 _WHICH = r"(?:\W*\d+|\W+[a-z])\b"
 _RATER_IN_NAME = re.compile(rf"\b(?:{_WHO}{_WHICH}|[raep]\d+\b)", re.IGNORECASE)
 _RATER_NAME = re.compile(rf"{_WHO}\W+\w+|(?:{'|'.join(LABEL)}){_WHICH}", re.IGNORECASE)
 _ITEM_NAME = re.compile(r"(q|item|question|task|prompt|response|unit)?\W*\d+\b", re.IGNORECASE)
-_ASKS_WHO = re.compile(rf"\b({_WHO}|prolific|id|e\W?mail|your (\w+ )?name|initials)\b|^name$")
+_ASKS_WHO = re.compile(
+    rf"\b({_WHO}|prolific|id|e\W?mail|your (\w+ )?name|initials)\b|^(\w+ )?name$"
+)
 
 
 def _words(name: str) -> str:
@@ -113,13 +121,14 @@ def is_bot(name: str) -> bool:
     return len(name) < 40 and bool(_KNOWN_BOT.search(words.lower()) or LETTERED_BOT.match(words))
 
 
-def is_rank(name: str) -> bool:
-    return not {"rank", "ranking"}.isdisjoint(re.findall("[a-z]+", _words(name).lower()))
+def is_place(name: str) -> bool:
+    """Whether a name such as "Response A" may say only where something was shown."""
+    return bool(re.fullmatch(r"(?i)(\w+ )?([a-h1-9]|left|right|first|second)", name))
 
 
-def is_fault(name: str) -> bool:
-    """Whether more of this is usually worse."""
-    return bool(_WORSE_IF_HIGH.search(name.lower()))
+def may_fall(name: str) -> bool:
+    """Whether lower numbers of this are often the better ones."""
+    return bool(_WORSE_IF_HIGH.search(_words(name).lower()))
 
 
 def is_item(name: str) -> bool:
@@ -128,6 +137,11 @@ def is_item(name: str) -> bool:
 
 def asks_who(name: str) -> bool:
     return bool(_ASKS_WHO.search(_words(name).lower()))
+
+
+def asks_which(name: str) -> bool:
+    """Whether this asks for a preference."""
+    return bool(re.search(r"\b(better|prefer\w*|winner|vote)\b", _words(name).lower()))
 
 
 def split_rater(name: str) -> tuple[str, str] | None:

@@ -14,6 +14,7 @@ class Layout(StrEnum):
     ITEMS = "items"  # a rater-by-item matrix, or a form's answers
     BOTS = "bots"
     COUNTS = "counts"  # a label, with how often it was given in its cells
+    VOTES = "votes"  # a choice between two bots, whatever else the column stands for
 
 
 class Repeats(StrEnum):

@@ -15,23 +15,14 @@ from stats.imports.cells import coded_text, read_coded, recode
 from stats.imports.columns import Columns
 from stats.imports.labels import label_key
 from stats.imports.options import Layout, Question
-from stats.study import MOST_BOTS, SWAPPED
+from stats.study import MOST_BOTS, OVERALL, SWAPPED
 
-OVERALL = "overall"
 MOST_RATINGS = 10_000_000
 MOST_COUNTED = 2_000_000  # each becomes a row, however small the file
-_SUMMARIES = {
-    "total",
-    "totals",
-    "grandtotal",
-    "sum",
-    "mean",
-    "average",
-    "avg",
-    "median",
-    "sd",
-    "stdev",
-}
+_SUMMARIES = (
+    *("total", "totals", "grandtotal", "sum"),
+    *("mean", "average", "avg", "median", "sd", "stdev"),
+)
 
 
 @dataclass(frozen=True)
@@ -195,10 +186,11 @@ def _with_headers(
         frame = frame.with_columns(rater=spread([raters(rater) for rater, _ in pairs]))
         criterion_names = [criterion for _, criterion in pairs]
     elif columns.layout is Layout.ITEMS:
-        read, items = headers.of_items(titles, columns.grid_rows), _Names(_exact)
+        read, items = _item_headers(columns), _Names(_exact)
         frame = frame.with_columns(key=spread([items(each.item or "1") for each in read]))
         if not columns.bots:
             frame = frame.with_columns(bot=spread([bots(each.bot) for each in read]))
+            frame = frame.with_columns(rival=spread([bots(each.rival) for each in read]))
         criterion_names = [each.criterion for each in read]
     elif columns.layout is Layout.BOTS:
         read = [headers.of_bot(title) for title in titles]
@@ -212,13 +204,21 @@ def _with_headers(
         )
     elif len(titles) > 1 or columns.one_of_several or names.is_quality(titles[0]):
         criterion_names = [title.removeprefix("Answer.") for title in titles]
+    if columns.choices and columns.layout is not Layout.ITEMS:
+        left, right = (pl.lit(bots(name), pl.UInt32) for name in columns.choices)
+        frame = frame.with_columns(bot=left, rival=right)
     if not columns.criterion:
         frame = frame.with_columns(
             criterion=spread([criteria(n or OVERALL) for n in criterion_names])
         )
     absent = [name for name in ("bot", "rival", "rater", "prompt") if name not in frame.columns]
-    frame = frame.with_columns(pl.lit(None, pl.UInt32).alias(name) for name in absent)
-    return frame
+    return frame.with_columns(pl.lit(None, pl.UInt32).alias(name) for name in absent)
+
+
+def _item_headers(columns: Columns) -> list[headers.Header]:
+    if columns.choices:
+        return headers.of_votes(columns.cells, columns.choices, columns.grid_rows)
+    return headers.of_items(columns.cells, columns.grid_rows)
 
 
 def _check_size(table: Table, frame: pl.DataFrame) -> None:
@@ -303,7 +303,7 @@ def _with_both_orders(frame: pl.DataFrame, own: list[str]) -> pl.DataFrame:
 def _item_names(rows: pl.DataFrame, frame: pl.DataFrame, columns: Columns) -> list[str]:
     first = frame.drop_nulls("prompt").unique("prompt", keep="first", maintain_order=True)
     if columns.layout is Layout.ITEMS and not columns.item:
-        read = headers.of_items(columns.cells, columns.grid_rows)
+        read = _item_headers(columns)
         return [read[n].item.strip(" ()") or "1" for n in first["column"]]
     key = pl.col(columns.item or ROW).cast(pl.String)
     return rows[first["at"]].select(pl.concat_str(key, separator=" / ")).to_series().to_list()

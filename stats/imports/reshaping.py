@@ -11,10 +11,9 @@ import polars as pl
 from evalsite.tables import ROW, Table, listed, name_key
 from evalsite.tables.records import records_table
 from evalsite.tables.workbooks import EVERY_SHEET
-from stats.imports import labels, names
+from stats.imports import labels, names, questionnaires
 from stats.imports.label_studio import from_label_studio
 from stats.imports.options import Options, Question
-from stats.imports.votes import is_tie
 
 _HEAD_ROWS = 200
 
@@ -31,6 +30,8 @@ def reshaped(table: Table, options: Options) -> tuple[Table, Options]:
         )
     table, options = from_label_studio(table, options)
     head = table.head(_HEAD_ROWS)
+    if questionnaires.starts_as_form(head):
+        table = questionnaires.tidied(table, head)
     if options.layout is None and not options.label and _has_labels_down_the_side(head):
         return _turned(table), options
     if nested := next((n for n in table.columns if _holds_scores(head[n])), None):
@@ -77,21 +78,12 @@ def _with_scores_spread(table: Table, nested: str) -> Table:
 
 
 def _with_sides(table: Table, options: Options) -> tuple[Table, Options]:
-    """Votes that name the winner, with no record of which bot was shown on which side."""
-    winner = table.find(*names.WINNER)
+    """Votes that name the winner and the loser, with no record of which was shown where."""
+    winner, loser = table.find(*names.WINNER), table.find("loser")
     has_bots = table.find(*names.BOT, *names.UNSIDED, *(left for left, _ in names.SIDES))
-    if not winner or has_bots or options.labels or options.unordered:
+    if not (winner and loser) or has_bots or options.labels or options.unordered:
         return table, options
-    if loser := table.find("loser"):
-        pair = pl.col(winner, loser)
-        sides = [pl.min_horizontal(pair), pl.max_horizontal(pair)]
-    else:
-        written = table.read([winner])[winner].str.strip_chars().unique(maintain_order=True)
-        named = {labels.label_key(text): text for text in written if not is_tie(text)}
-        bots = [named[key] for key in labels.usage(Counter(named.keys()))]
-        if len(bots) != 2 or not any(map(names.is_bot, bots)):
-            return table, options
-        sides = [pl.lit(bot) for bot in bots]
+    sides = [pl.min_horizontal(winner, loser), pl.max_horizontal(winner, loser)]
     added = dict(zip(names.UNSIDED, sides, strict=True))
     scan = table.scan
     table = replace(

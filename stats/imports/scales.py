@@ -16,6 +16,8 @@ from stats.study import Criterion, Measure, Score
 
 _SIDE_WORDS = {"left", "right", "tie", "draw", "both", "neither", "equal", "same"}
 _WIDEST_FILLED_SCALE = 10  # between whole numbers this close, unused ones are labels too
+# These stand for a list of all the numbers in the file.
+RISING, FALLING = "low-to-high", "high-to-low"
 
 
 @dataclass(frozen=True)
@@ -33,10 +35,13 @@ def given_labels(options: Options, criteria: Sequence[str]) -> dict[str, tuple[s
     shared: dict[str, tuple[str, ...]] = {}
     own = {}
     for text in options.labels:
-        name, _, rest = text.partition("=")
-        is_own = bool(rest) and name_key(name) in names
+        # Both a form's question and its labels may hold the sign, as in "(1 = best)".
+        cuts = [(text[: sign.start()], text[sign.end() :]) for sign in re.finditer("=", text)]
+        name, rest = next((cut for cut in cuts if name_key(cut[0]) in names), ("", ""))
+        is_own = bool(rest)
         order = labels.split_labels(rest if is_own else text)
-        if not 2 <= len({label_key(label) for label in order}) == len(order) <= MOST_LABELS:
+        is_list = 2 <= len({label_key(label) for label in order}) == len(order) <= MOST_LABELS
+        if not is_list and order not in ((RISING,), (FALLING,)):
             raise Question(
                 f"{shown(text)} is not a list of 2 to {MOST_LABELS} different labels.",
                 "Write them with commas between, worst first: --labels bad,fair,good.",
@@ -61,18 +66,6 @@ def pooled(uses: Sequence[Usage]) -> Usage | None:
     return Usage(", ".join(use.name for use in uses), counts, places)
 
 
-def refuse_ranks(column: str, criterion: Criterion) -> None:
-    """Read as scores, ranks would make the worst bot the winner."""
-    if criterion.values and len(criterion.labels) > 1:
-        order = labels.join_labels(reversed(criterion.labels))
-        raise Question(
-            f"{shown(column)} seems to hold ranks. Is {criterion.labels[0]} the best or the worst?",
-            f"List the labels worst first, perhaps --labels {order}.",
-            "labels",
-            order,
-        )
-
-
 def find_scale(
     use: Usage, given: tuple[str, ...], options: Options, compares_bots: bool, every: Usage | None
 ) -> tuple[Criterion, dict[str, int | None]]:
@@ -81,7 +74,10 @@ def find_scale(
     `every` pools all the criteria, if one order would serve them all.
     """
     counts = labels.usage(use.counts)
-    if given:
+    if given in ((RISING,), (FALLING,)) and labels.mostly_numbers(counts):
+        numbers = _numbers(use, counts)
+        criterion = _criterion(use.name, numbers if given == (RISING,) else numbers[::-1])
+    elif given[1:]:
         criterion = _criterion(use.name, given)
     elif not counts:
         raise Question(
@@ -94,7 +90,9 @@ def find_scale(
     elif set(counts) <= set(OUTCOMES):
         criterion = _criterion(use.name, [outcome for outcome in OUTCOMES if outcome in counts])
     elif labels.mostly_numbers(counts):
-        criterion = _numeric(use, counts, options.unordered)
+        criterion = _criterion(use.name, _numbers(use, counts))
+        if not options.unordered:
+            _refuse_stray(use, counts)
     else:
         criterion = _worded(use, counts, options.unordered, compares_bots, every)
     if options.unordered and (not given or len(options.labels) == 1):
@@ -108,25 +106,33 @@ def _criterion(name: str, order: Sequence[str]) -> Criterion:
         acceptable = tuple(label for label in order if label_key(label) != "unsuitable")
         return Criterion(name, tuple(order), acceptable=acceptable)
     values = [value for label in order if (value := number_in(label)) is not None]
-    # Numbers listed from high to low are ranks, whose mean would favour the worst bot.
     if len(values) == len(order) and values == sorted(set(values)):
         return Criterion(name, tuple(order), values=tuple(values))
+    if len(values) == len(order) and values == sorted(set(values), reverse=True):
+        # Lower is better, as of ranks or errors. Mirroring the scale keeps its distances.
+        return Criterion(
+            name, tuple(order), values=tuple(values[0] + values[-1] - v for v in values)
+        )
     return Criterion(name, tuple(order))
 
 
-def _numeric(use: Usage, counts: Counter[str], unordered: bool) -> Criterion:
-    values = sorted({value for key in counts if (value := number_in(key)) is not None})
+def _values(counts: Counter[str]) -> list[float]:
+    return sorted({value for key in counts if (value := number_in(key)) is not None})
+
+
+def _numbers(use: Usage, counts: Counter[str]) -> list[str]:
+    """The labels of a numeric scale, from low to high."""
+    values = _values(counts)
     if len(values) > MOST_LABELS:
         raise _too_many(use, len(values))
-    if not unordered:
-        _refuse_stray(use, values)
     if all(v.is_integer() for v in values) and values[-1] - values[0] <= _WIDEST_FILLED_SCALE:
         values = [float(v) for v in range(int(values[0]), int(values[-1]) + 1)]
-    return _criterion(use.name, [f"{value:.12g}" for value in values])
+    return [f"{value:.12g}" for value in values]
 
 
-def _refuse_stray(use: Usage, values: list[float]) -> None:
+def _refuse_stray(use: Usage, counts: Counter[str]) -> None:
     """A 99 or a 44 among ones to fives is a code for "missing" or a slip, and would ruin a mean."""
+    values = _values(counts)
     if not 3 <= len(values) <= _WIDEST_FILLED_SCALE + 2:
         return
     for stray, rest in ((values[-1], values[:-1]), (values[0], values[1:])):
@@ -147,13 +153,16 @@ def _worded(
 ) -> Criterion:
     if len(counts) > MOST_LABELS:
         raise _too_many(use, len(counts))
-    found = _spellings(use)
+    found = labels.spellings(use.counts)
     choices = all(key in _SIDE_WORDS or re.fullmatch(r"(\w+ )?[a-z]", key) for key in counts)
     # With no bots to rank, the order of two labels changes no figure, and A, B and C have none.
     if unordered or (not compares_bots and (len(found) <= 2 or choices)):
         return Criterion(use.name, tuple(found), ordered=False)
     if every:
-        use, counts, found = every, labels.usage(every.counts), _spellings(every)
+        use, counts, found = every, labels.usage(every.counts), labels.spellings(every.counts)
+    # Which end of such a scale is the better one matters only to a ranking of bots.
+    if not compares_bots and labels.are_likert(counts):
+        return Criterion(use.name, tuple(labels.likely_order(found)))
     order = ("" if every else f"{use.name}=") + labels.join_labels(labels.likely_order(found))
     rare = [
         f" {shown(text)} is rare ({use.places[text]}), so check its spelling."
@@ -164,17 +173,12 @@ def _worded(
         f"In what order do the labels of {shown(use.name)} go? They are {listed(found)}."
         + "".join(rare[:3]),
         f"List them worst first, perhaps --labels {shlex.quote(order[:400])}, "
-        "or say --unordered if they have no order.",
+        "or say --unordered if they have no order."
+        + " For votes, add --layout votes, with the tie in the middle."
+        * (not compares_bots and len(found) == 3),
         "labels",
         order,
     )
-
-
-def _spellings(use: Usage) -> list[str]:
-    """Each label as it is most often written."""
-    rarest_first = sorted(use.counts, key=use.counts.__getitem__)
-    spellings = {label_key(text): " ".join(text.split()) for text in rarest_first}
-    return [spellings[key] for key in sorted(labels.usage(use.counts))]
 
 
 def _too_many(use: Usage, count: int) -> UserError:

@@ -12,6 +12,11 @@ _TIES = (
     *("tie", "tied", "draw", "equal", "same", "both", "neither", "none", "no preference", "="),
     *("tie (bothbad)", "both bad", "both good", "about the same", "both are bad"),
     *("both are good", "equally good", "equally bad", "no difference", "ties", "winner tie"),
+    *("both equally", "both are equally good", "both are equally bad", "both equally good"),
+    *("both equally bad", "both the same", "both are the same", "both are equal", "the same"),
+    *("they are the same", "they are equal", "they are about the same", "it's a tie", "a tie"),
+    *("neither is better", "neither is good", "neither one", "about equal", "can't tell"),
+    *("cannot tell", "can't decide", "cannot decide"),
 )
 _THINGS = ("", "model ", "system ", "bot ", "response ", "answer ", "option ", "reply ", "chatbot ")
 _WINS = ("{}", "{} is better", "{} was better", "{} better", "{} wins", "wins {}", "winner {}")
@@ -51,7 +56,7 @@ def read_votes(
                 f"{table.place(row)}: {shown(cell)} is not a vote for {shown(left)}, for "
                 f"{shown(right)} or a tie. The votes are written {found}.",
                 'Write "left", "right", "tie" or the winner\'s name, or give your own words in '
-                "this order: --labels LEFT,TIE,RIGHT.",
+                "this order: --labels LEFT,TIE,RIGHT. If these are no votes, say --unordered.",
                 "labels",
             )
         votes.append(vote and VOTES.index(vote))

@@ -105,7 +105,8 @@ def test_a_sheet_per_rater_is_never_read_in_part_without_asking():
     with pytest.raises(Question, match=r'"Ann", "Bo", "Cy" .* same columns'):
         read(content)
     assert_as_plain(read(content, sheet="*", rater=("sheet",)))
-    assert read(content, sheet="Bo").ratings.height == 12
+    one = read(content, sheet="Bo")
+    assert (one.ratings.height, "Bo" in " ".join(one.notes).replace("Bot", "")) == (12, False)
 
 
 def test_criteria_may_stand_in_merged_cells_above_the_raters():
@@ -145,13 +146,32 @@ def test_a_decision_beside_the_raters_is_no_rater(extra):
     assert len(read(text([("item", "Coder 1", "Coder 2", extra), *rows])).raters) == 2
 
 
-def test_ranks_are_not_taken_for_scores():
-    content = text(
-        [("prompt", "bot", "rank"), *((p, b, 1 + (b == "B")) for p in range(30) for b in BOTS)]
-    )
-    with pytest.raises(Question, match="--labels 2,1"):
+@pytest.mark.parametrize(
+    ("header", "good", "bad"),
+    [
+        ("rank", ("1", "1"), ("2", "3")),
+        ("n_errors", ("0", "1"), ("2", "40")),
+        ("Quality (1 = best)", ("1", "2"), ("4", "5")),
+        ("score", ("1 - excellent", "2 - good"), ("4 - poor", "5 - terrible")),
+        ("score", ("1", "1"), ("2", "2")),
+    ],
+)
+def test_numbers_that_may_be_better_when_lower_are_asked_about(header, good, bad):
+    rows = [(p, b, (good if b == "A" else bad)[p % 2]) for p in range(30) for b in BOTS]
+    content = text([("prompt", "bot", header), *rows])
+    with pytest.raises(Question, match="--labels high-to-low"):
         read(content)
-    assert as_json(build_report(read(content, labels=("2,1",))))["verdict"]["winner"] == "A"
+    for order, winner in (("high-to-low", "A"), ("low-to-high", "B")):
+        assert build_report(read(content, labels=(order,))).verdict.winner == winner
+
+
+def test_a_falling_scale_keeps_its_distances_and_is_asked_about_for_each_criterion():
+    content = "prompt,bot,rater,fluency,errors\n1,A,r,5,0\n1,B,r,3,20\n2,A,r,4,1\n2,B,r,4,1"
+    with pytest.raises(Question, match="errors=high-to-low"):
+        read(content, label=("fluency", "errors"), labels=("fluency=3,4,5",))
+    study = read(content, label=("fluency", "errors"), labels=("errors=high-to-low",))
+    first, second = (bot.mean.estimate for bot in build_report(study).criteria[1].bots)
+    assert first - second == pytest.approx(10)
 
 
 def test_one_question_settles_criteria_that_each_lack_a_label():
