@@ -1,4 +1,4 @@
-"""The report for a terminal: its main tables, without charts or paperwork."""
+"""The report for a terminal: its main tables and the paragraph for a paper."""
 
 import textwrap
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from rich.cells import cell_len
 
 from stats.charts.markup import printable
 from stats.documents.blocks import Section, Table, Text
-from stats.documents.compose import PAPERWORK_KEYS, compose
+from stats.documents.compose import compose
 from stats.report.results import Report
 
 _WIDTH = 100
@@ -22,7 +22,7 @@ def as_text(report: Report) -> str:
     )
     parts = [_underlined(document.caption(document.title), "="), _wrapped(" · ".join(facts))]
     for section in document.sections:
-        if section.key not in PAPERWORK_KEYS and (blocks := list(_blocks(section))):
+        if section.key != "datasheet" and (blocks := list(_blocks(section))):
             parts += [_underlined(section.title, "-"), *blocks]
     return "\n\n".join(parts) + "\n"
 
@@ -31,6 +31,8 @@ def _blocks(section: Section) -> Iterator[str]:
     if section.key == "verdict":
         # On one line, so that a script can search for it.
         yield printable(section.lead)
+    if section.key == "methods":
+        yield section.lead
     for block in section.shown:
         if isinstance(block, Text):
             yield _wrapped(block.text)

@@ -7,7 +7,7 @@ means and their differences are in the criterion's own units. No number is ever 
 from dataclasses import dataclass
 
 from stats.methods.results import ChiSquared, Counts, Estimate, Interval
-from stats.study import Criterion, Design, Ending, Measure, Plan, Score
+from stats.study import OVERALL, Criterion, Design, Ending, Measure, Plan, Score
 
 
 @dataclass(frozen=True)
@@ -113,6 +113,17 @@ class CriterionReport:
     @property
     def name(self) -> str:
         return self.criterion.name
+
+    @property
+    def quoted(self) -> str:
+        """The name within a sentence. A form's criteria are whole questions."""
+        is_sentence = self.name.endswith(("?", ".")) or len(self.name.split()) > 3
+        return f"“{self.name}”" if is_sentence else self.name
+
+    @property
+    def on(self) -> str:
+        """What follows a measure's name: " on Fluency", or nothing if there is no name to give."""
+        return f" on {self.quoted}" * (self.name != OVERALL)
 
 
 @dataclass(frozen=True)

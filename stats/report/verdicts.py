@@ -69,7 +69,7 @@ def study_verdict(study: Study, criteria: Sequence[CriterionReport]) -> Verdict:
         return Verdict("No winner: there are no usable ratings.")
     if len(study.bots) < 2:
         known = f"only {study.bots[0]} was rated" if study.bots else "the ratings name no bots"
-        return Verdict(f"There is no winner to name, as {known}.")
+        return Verdict(f"{_agreement(criteria)}There is no winner to name, as {known}.")
     if not verdicts:
         return Verdict(
             "There is no winner to name, as the labels have no order from worst to best."
@@ -81,6 +81,20 @@ def study_verdict(study: Study, criteria: Sequence[CriterionReport]) -> Verdict:
         "overall winner.",
         basis=tuple(f"{name}: {verdict.sentence}" for name, verdict in verdicts.items()),
     )
+
+
+def _agreement(criteria: Sequence[CriterionReport]) -> str:
+    """With nothing to compare, this is what the reader came for."""
+    found = sorted(
+        (each.agreement.fleiss_kappa.estimate or 0, each.agreement.band)
+        for each in criteria
+        if each.agreement and each.agreement.band
+    )
+    if not found:
+        return ""
+    kappas = dict.fromkeys(f"{kappa:.3f}".replace("-", "−") for kappa, _ in (found[0], found[-1]))
+    bands = dict.fromkeys(band for _, band in (found[0], found[-1]))
+    return f"Agreement is {' to '.join(bands)}, with a Fleiss' kappa of {' to '.join(kappas)}. "
 
 
 def _unbeaten(study: Study, winners: list[str]) -> str | None:
@@ -139,7 +153,7 @@ def _measure(study: Study, report: CriterionReport) -> str:
         parts.append(f"by {counted(counts.raters, 'rater')}")
     left_out = f", leaving out {counts.left_out:,} not applicable" if counts.left_out else ""
     measure = "the mean vote" if noun == "vote" else report.score_name
-    return f"The measure is {measure} on {report.name}, from {' '.join(parts)}{left_out}."
+    return f"The measure is {measure}{report.on}, from {' '.join(parts)}{left_out}."
 
 
 def _method(study: Study, found: Comparison, powered: bool) -> str:

@@ -6,6 +6,7 @@ from stats.charts.stacks import Stack, StackChart
 from stats.documents.blocks import Block, Column, Name, Section, Table, Text, count, figure
 from stats.documents.sections.scores import Spread, best_first, spread_tables, titled
 from stats.documents.sections.verdict import main_criterion
+from stats.methods.cohen import MOST_RATERS
 from stats.report.results import CriterionReport, Report
 from stats.study import Design
 
@@ -59,7 +60,7 @@ def agreement(report: Report) -> Section | None:
             scale=scale_around(points, 0, 1),
         ),
         *(
-            Text(f"{each.name}: {agreed.note}", warning=True)
+            Text(f"{each.name}: " * bool(each.on) + agreed.note, warning=True)
             for each, agreed in found
             if agreed.note
         ),
@@ -106,7 +107,7 @@ def _pair_table(report: Report) -> Table:
         ("Cohen's kappa", lambda row: figure(row[1].cohen_kappa, Unit.COEFFICIENT)),
         ("Items in common", lambda row: count(row[1].responses)),
     ]
-    note = "The pairs with most items in common, with 95% intervals."
+    note = f"With 95% intervals, for at most the {MOST_RATERS} raters who rated most."
     return Table("rater-pairs", "Pairs of raters", rows, columns, note, detail=True)
 
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from stats.charts.figures import Figure, Focus, Unit
+from stats.charts.figures import Figure, Focus, Unit, p_value
 from stats.charts.intervals import IntervalChart, Point, scale_around
 from stats.charts.layout import VERSUS
 from stats.documents.blocks import Block, Column, Name, Section, Table, Text, count, figure
@@ -46,7 +46,7 @@ def differences(report: Report) -> Section | None:
     blocks += [
         Text(
             f"{each.name}, all bots together: chi-squared {test.statistic:.3f} on {test.df} "
-            f"degrees of freedom, p {'= ' * (test.p >= 0.001)}{Unit.P_VALUE.write(test.p)}."
+            f"degrees of freedom, p {p_value(test.p)}."
         )
         for each in compared
         if (test := each.chi_squared)

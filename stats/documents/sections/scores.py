@@ -30,7 +30,8 @@ def score_unit(criterion: CriterionReport) -> Unit:
 
 
 def titled(criterion: CriterionReport, subject: str = "") -> str:
-    return f"{capitalised(criterion.name)}: {subject or criterion.score_name}"
+    subject = subject or criterion.score_name
+    return capitalised(f"{criterion.name}: {subject}" if criterion.on else subject)
 
 
 def meaning(criterion: CriterionReport) -> str:
@@ -43,7 +44,10 @@ def meaning(criterion: CriterionReport) -> str:
             return f"the share of ratings that were {labels[-1]}"
         case Score.MEAN:
             low, high = criterion.scale
-            return f"the average rating, from {low:g} to {high:g}"
+            if (labels[0], labels[-1]) == (f"{low:g}", f"{high:g}"):
+                return f"the average rating, from {low:g} to {high:g}"
+            ends = f"“{labels[0]}” as {low:g} and “{labels[-1]}” as {high:g}"
+            return f"the average rating, counting {ends}"
     return "the share of votes won, with a tie as half a win"
 
 

@@ -19,9 +19,8 @@ def verdict(report: Report) -> Section:
     blocks: list[Block] = [Text(line) for line in report.verdict.basis]
     headline = report.headline
     if len(report.bots) < 2:
-        # With nothing to compare, agreement is what the reader came for.
         blocks += [
-            Text(f"Agreement on {each.name} is {agreed.band}: Fleiss' kappa is {kappa}.")
+            Text(f"Kappa{each.on}, with its 95% interval, is {kappa}.")
             for each in report.criteria
             if (agreed := each.agreement) and agreed.band
             for kappa in [Figure.of(agreed.fleiss_kappa, Unit.COEFFICIENT)]
@@ -67,5 +66,5 @@ def _agreement_fact(criterion: CriterionReport) -> list[Fact]:
     if agreement is None or agreement.band is None:
         return []
     kappa = Figure.of(agreement.fleiss_kappa, Unit.COEFFICIENT)
-    detail = f"kappa {kappa.text} on {criterion.name}"
+    detail = f"kappa {kappa.text}{criterion.on}"
     return [Fact("Agreement", capitalised(agreement.band), detail)]

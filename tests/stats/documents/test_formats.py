@@ -144,6 +144,12 @@ def test_latex_compiles(tmp_path, many_bots):
     assert r"\input{missing} 100%" in pdf_text((tmp_path / "report.pdf").read_bytes())
 
 
+def test_latex_keeps_the_letters_of_any_script():
+    study = replace(simulated_study([0.9, 0.5], prompts=4), bots=("Алиса", "小冰"))
+    body = render(build_report(study), "tex").decode().partition(r"\begin{document}")[2]
+    assert "Алиса vs 小冰" in body or "小冰 vs Алиса" in body
+
+
 ODD_STUDIES = {
     "no ratings": lambda: rated([], ending=Ending.OPEN),
     "one rating": lambda: rated([(0, 0, 2, 2)]),
