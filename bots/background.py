@@ -6,6 +6,7 @@ A task is `task(project, paths, report, **arguments) -> Outcome`, with arguments
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
@@ -22,11 +23,13 @@ from evalsite.accounts.projects import delete_folder, project_folder
 from evalsite.errors import UserError
 from evalsite.jobs import queueing
 from evalsite.jobs.models import Job
-from evalsite.jobs.running import Progress
+from evalsite.jobs.running import Progress, StoppedError
 
 QUICK_BYTES = 2 << 20
 PACKED = (b"PK", b"\x1f\x8b", b"BZh", b"\xfd7zXZ")
 PACKING_RATIO = 20
+
+_running: ContextVar[Job | None] = ContextVar("running", default=None)
 
 
 @dataclass(frozen=True)
@@ -72,6 +75,7 @@ def run_task(
     progress: Progress, task: str, folder: str, files: list[list[str]], arguments: dict[str, Any]
 ) -> None:
     job = progress.job
+    outer = _running.set(job)
     try:
         if not job.link:  # or else an earlier attempt did the work, and was killed at the very end
             if not all(default_storage.exists(stored) for _, stored in files):
@@ -82,7 +86,19 @@ def run_task(
     except UserError:
         delete_folder(folder)
         raise
+    finally:
+        _running.reset(outer)
     delete_folder(folder)
+
+
+def note_published(link: str) -> None:
+    """For the transaction that makes a task's work visible.
+
+    A job that is killed after it does not do the work again, and one that was cancelled, or handed
+    to another worker, before it adds nothing.
+    """
+    if (job := _running.get()) and not job.this_attempt().update(link=link):
+        raise StoppedError
 
 
 @contextmanager

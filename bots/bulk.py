@@ -1,8 +1,6 @@
 """Writes many rows without keeping raters waiting for SQLite's one write lock."""
 
-import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from typing import Any
 
 from django.db import connection, models, transaction
@@ -11,19 +9,12 @@ BATCH_ROWS = 4000
 BATCH_CHARACTERS = 2_000_000
 
 
-@contextmanager
-def _short_transaction() -> Iterator[None]:
-    with transaction.atomic():
-        yield
-    time.sleep(0.002)  # so that a waiting writer wakes before this one takes the lock again
-
-
 def insert(
     model: type[models.Model], fields: Sequence[str], rows: Iterable[Sequence[Any]]
 ) -> Iterator[int]:
     """Yields the size of each batch once stored."""
     for batch in _batches(rows, fields.index("text")):
-        with _short_transaction():
+        with transaction.atomic():
             insert_at_once(model, fields, batch)
         yield len(batch)
 
@@ -56,9 +47,3 @@ def _batches(rows: Iterable[Sequence[Any]], text: int) -> Iterator[list[Sequence
             batch, characters = [], 0
     if batch:
         yield batch
-
-
-def delete(rows: models.QuerySet[Any]) -> None:
-    while ids := list(rows.values_list("pk", flat=True)[: BATCH_ROWS // 4]):
-        with _short_transaction():
-            rows.model.objects.filter(pk__in=ids).only("pk").delete()

@@ -9,7 +9,9 @@ from uuid import uuid4
 import polars as pl
 from django.core.files import File
 from django.core.files.storage import default_storage
+from django.db import transaction
 
+from bots.background import note_published
 from bots.corpora.choices import Choices
 from bots.corpora.dialogues import Dialogues
 from bots.corpora.pairs import prepare
@@ -18,6 +20,7 @@ from bots.corpora.recipe import TEST, TRAIN, VALIDATION, Recipe, Splitting
 from bots.corpora.reporting import Report, quietly
 from bots.models import Corpus
 from bots.naming import free_name, tidy_name
+from bots.sheets.columns import stem
 from evalsite.accounts.models import Project
 from evalsite.accounts.projects import delete_folder, project_folder
 from evalsite.tables import listed
@@ -34,7 +37,7 @@ def add_corpus(
 ) -> Corpus:
     """Read, clean and split files, folders or archives; with no paths, the ChatterBot corpus."""
     choices = choices or Choices()
-    name = tidy_name(name or (paths[0].absolute().name[:200] if paths else "ChatterBot"))
+    name = tidy_name(name or (stem(paths[0].absolute().name)[:200] if paths else "ChatterBot"))
     report(0, 0, "Reading")
     format_name, dialogues = read_corpus(paths, choices)
     source = listed([path.name for path in paths], 3) or f"the {choices.language.title()} package"
@@ -69,7 +72,9 @@ def _store(
             _save(prepared.scan(split), f"{corpus.folder}/{split}.parquet")
         report(1, 1, "Saving")
         corpus.name = free_name(corpus.name, corpus.project.corpora.values_list("name", flat=True))
-        corpus.save()
+        with transaction.atomic():
+            corpus.save()
+            note_published(corpus.get_absolute_url())
     except BaseException:
         delete_folder(corpus.folder)
         raise

@@ -10,12 +10,12 @@ from uuid import uuid4
 from django.db import transaction
 from django.db.models import QuerySet
 
-from bots import bulk
 from bots.models import Bot, Corpus, PromptSet, ResponseSet, TrainingRun
 from bots.training.vectors import release_vectors
 from evalsite.accounts import audit
 from evalsite.accounts.models import User
 from evalsite.accounts.projects import delete_folder, project_folder
+from evalsite.erasing import erase_gently
 from evalsite.errors import UserError
 from evalsite.jobs import queueing
 from evalsite.jobs.models import Job
@@ -101,11 +101,8 @@ def discard_hidden(
 
 def discard_drafts(response_sets: Sequence[ResponseSet], prompt_sets: Sequence[PromptSet]) -> None:
     """Remove hidden sets, and the bots that were known only by them."""
-    _empty(response_sets)
-    for prompt_set in prompt_sets:
-        _empty(list(prompt_set.response_sets.all()))
-        bulk.delete(prompt_set.prompts.all())
-        prompt_set.delete()
+    for draft in (*response_sets, *prompt_sets):
+        erase_gently(type(draft).objects.filter(pk=draft.pk))
     if bots := {response_set.bot_id for response_set in response_sets}:
         unanswering = Bot.objects.filter(pk__in=bots).exclude(kind__in=Bot.ANSWERING)
         unanswering.filter(response_sets=None).delete()
@@ -131,9 +128,3 @@ def _hide(response_sets: QuerySet[ResponseSet]) -> list[ResponseSet]:
             queueing.cancel(response_set.job)
     response_sets.update(complete=False, decoding_definition=None)
     return hidden
-
-
-def _empty(response_sets: Sequence[ResponseSet]) -> None:
-    for response_set in response_sets:
-        bulk.delete(response_set.responses.all())
-        response_set.delete()

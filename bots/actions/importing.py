@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from bots import bulk
 from bots.actions.deletion import discard_drafts
+from bots.background import note_published
 from bots.corpora.reporting import Report, quietly
 from bots.models import Bot, Prompt, PromptSet, Response, ResponseSet
 from bots.naming import free_name, tidy_name
@@ -97,7 +98,7 @@ def store_sheet(
         for rows in chain(prompts, _insert_responses(prompt_set, drafts, sheet)):
             done += rows
             report(done, total, "Storing")
-        _publish(prompt_set, drafts)
+        _publish(prompt_set, drafts, new=into is None)
     except BaseException:
         discard_drafts(drafts, [] if into else [prompt_set])
         raise
@@ -152,9 +153,12 @@ def _insert_responses(
 
 
 @transaction.atomic
-def _publish(prompt_set: PromptSet, drafts: Sequence[ResponseSet]) -> None:
-    PromptSet.objects.filter(pk=prompt_set.pk).update(complete=True)
-    ResponseSet.objects.filter(pk__in=[draft.pk for draft in drafts]).update(complete=True)
+def _publish(prompt_set: PromptSet, drafts: Sequence[ResponseSet], new: bool) -> None:
+    prompts = PromptSet.objects.filter(pk=prompt_set.pk, complete=not new)
+    responses = ResponseSet.objects.filter(pk__in=[draft.pk for draft in drafts])
+    if not prompts.update(complete=True) or responses.update(complete=True) < len(drafts):
+        raise UserError(f"{shown(prompt_set.name)} was deleted meanwhile. Upload it again.")
+    note_published(prompt_set.get_absolute_url())
     prompt_set.complete = True
     for draft in drafts:
         draft.complete = True

@@ -2,13 +2,14 @@
 
 import threading
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
 from bots.chat.client import ask
-from bots.chat.protocol import ApiError, bearer, completion, endpoint, read_chat
+from bots.chat.protocol import ApiError, completion, endpoint, read_chat
 from bots.models import Bot
 from evalsite.accounts.models import Membership, Role, Token
+from evalsite.credentials import bearer_token
 
 # Each request holds one of a web process's eight threads, and raters need the others.
 AT_ONCE = 4
@@ -40,15 +41,14 @@ def completions(request: HttpRequest, project_id: int) -> HttpResponse:
 
 
 def _hosted(request: HttpRequest, project_id: int) -> QuerySet[Bot]:
-    """Endpoints are left out: a token must not spend somebody else's key."""
-    user = Token.objects.user_for(bearer(request))
+    """Endpoints are left out: the site is no proxy for other servers."""
+    user = Token.objects.user_for(bearer_token(request))
     if user is None:
         raise ApiError("Use a token from your account page as the API key.", 401, "invalid_api_key")
     if not Membership.objects.filter(user=user, project=project_id, role__gte=Role.RESEARCHER):
         message = "You are not a researcher in a project at this address. Check the base URL."
         raise ApiError(message, 404, "not_found")
-    hosted = Q(training__archive__gt="") | Q(kind=Bot.Kind.RETRIEVAL)
-    return Bot.objects.filter(hosted, project=project_id)
+    return Bot.objects.ready().filter(project=project_id).exclude(kind=Bot.Kind.ENDPOINT)
 
 
 def _named(bots: QuerySet[Bot], name: str) -> Bot:

@@ -9,8 +9,9 @@ from django.utils.crypto import constant_time_compare
 
 from bots.backends.base import Backend, Question
 from bots.backends.registry import check_can_answer, open_backend
-from bots.chat.protocol import ApiError, bearer, completion, endpoint, read_chat
+from bots.chat.protocol import ApiError, completion, endpoint, read_chat
 from bots.models import Bot
+from evalsite.credentials import bearer_token
 
 MAX_LOADED = 12
 
@@ -47,7 +48,7 @@ loaded = Loaded()
 
 @endpoint("POST")
 def completions(request: HttpRequest) -> HttpResponse:
-    if not constant_time_compare(bearer(request), settings.CHAT_KEY):
+    if not constant_time_compare(bearer_token(request), settings.CHAT_KEY):
         message = "The chat process refused the site's key. Give both one EVALSITE_SECRET_KEY."
         raise ApiError(message, 401, "invalid_api_key")
     chat = read_chat(request)

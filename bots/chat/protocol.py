@@ -82,11 +82,6 @@ def _refusal(error: ApiError) -> JsonResponse:
     return JsonResponse(body, status=error.status, headers=headers.get(error.status))
 
 
-def bearer(request: HttpRequest) -> str:
-    scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
-    return secret.strip() if scheme.lower() == "bearer" else ""
-
-
 def read_chat(request: HttpRequest) -> Chat:
     try:
         body = json.loads(request.body)

@@ -2,7 +2,7 @@
 
 import secrets
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_POST
@@ -20,8 +20,7 @@ MAX_TURNS = 100
 
 
 def _talkative(request: ProjectRequest) -> QuerySet[Bot]:
-    trained = ~Q(kind=Bot.Kind.NEURAL) | Q(training__archive__gt="")
-    return request.project.bots.answering().filter(trained).order_by("name")
+    return request.project.bots.ready().order_by("name")
 
 
 def _chosen(bots: QuerySet[Bot], ids: list[str]) -> list[Bot]:
@@ -31,8 +30,15 @@ def _chosen(bots: QuerySet[Bot], ids: list[str]) -> list[Bot]:
 @member(Role.RESEARCHER)
 def page(request: ProjectRequest) -> HttpResponse:
     bots = _talkative(request)
-    chosen = _chosen(bots, request.GET.getlist("bot"))
-    context = {"bots": bots, "chosen": chosen, "most": MAX_BOTS, "longest": MAX_CHARACTERS}
+    asked = request.GET.getlist("bot")
+    chosen = _chosen(bots, asked) if asked or len(bots) > MAX_BOTS else list(bots)
+    context = {
+        "bots": bots,
+        "chosen": chosen,
+        "too_many": len(asked) > MAX_BOTS,
+        "most": MAX_BOTS,
+        "longest": MAX_CHARACTERS,
+    }
     return render(request, "chat/page.html", context)
 
 

@@ -18,9 +18,14 @@ READING = [
     click.option("--language", default="english", help="Of the built-in corpus."),
     click.option("--category", "categories", multiple=True, help="Of ChatterBot. Repeatable."),
     click.option("--format", type=click.Choice(list(FORMATS)), help="By default, recognised."),
-    click.option("--prompt-column", default="", help="Of a table."),
-    click.option("--response-column", default="", help="Of a table."),
+    click.option("--prompt-column", default="", help="Of a table of pairs."),
+    click.option("--response-column", default="", help="Of a table of pairs."),
     click.option("--header/--no-header", default=None, help="Whether a table names its columns."),
+    *(
+        click.option(f"--{column}-column", default="", help="Of a log with a row per message.")
+        for column in ("conversation", "speaker", "text", "time")
+    ),
+    click.option("--agent", "agents", multiple=True, help="Who replies in a log. Repeatable."),
     click.option("--json", "as_json", is_flag=True, help="Print JSON."),
 ]
 CLEANING = [

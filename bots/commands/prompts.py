@@ -21,8 +21,9 @@ def prompts() -> None:
 @in_project
 @click.option("--name", default="", help="Of the new prompt set. By default, the file's.")
 @click.option("--to", help="Add the responses to this prompt set, in place of making one.")
-@click.option("--prompt-column", default="")
+@click.option("--prompt-column", default="", help="By default, told from the names.")
 @click.option("--response-column", "response_columns", multiple=True, help="Repeatable.")
+@click.option("--bot-column", default="", help="Where each row is one bot's response.")
 @click.option("--shared-prompts-only", is_flag=True, help="Keep those that every bot answered.")
 def add(
     paths: tuple[Path, ...], project: str | None, name: str, to: str | None, **layout: Any

@@ -10,7 +10,8 @@ FORMATS = {
     "ubuntu-raw": "Ubuntu Dialogue Corpus, raw dialogues",
     "twitter": "Customer Support on Twitter",
     "messages": "Chat-messages JSON Lines",
-    "table": "Two-column table",
+    "log": "Log with a row per message",
+    "table": "Table with a row per pair",
 }
 
 
@@ -24,3 +25,18 @@ class Choices:
     prompt_column: str = ""
     response_column: str = ""
     header: bool | None = None
+    conversation_column: str = ""
+    speaker_column: str = ""
+    text_column: str = ""
+    time_column: str = ""
+    agents: tuple[str, ...] = ()
+
+    @property
+    def kind_of_table(self) -> str | None:
+        """Either may be asked of any table, by its format or by naming its columns."""
+        if self.format in ("log", "table"):
+            return self.format
+        if self.prompt_column or self.response_column:
+            return "table"
+        columns = (self.conversation_column, self.speaker_column, self.text_column)
+        return "log" if any(columns) or self.time_column or self.agents else None

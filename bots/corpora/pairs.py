@@ -15,7 +15,15 @@ from bots.corpora.dialogues import Dialogues
 from bots.corpora.recipe import TRAIN, Recipe, Splitting
 from bots.corpora.reporting import Report, quietly
 from bots.corpora.splitting import assign_splits
-from bots.corpora.summary import Dropped, Summary, choose_examples, count_words, length_histogram
+from bots.corpora.summary import (
+    PAIRS,
+    Dropped,
+    Summary,
+    choose_examples,
+    count_words,
+    first_pairs,
+    length_histogram,
+)
 from evalsite.errors import UserError
 
 MAX_EARLIER_TURNS = 4
@@ -83,6 +91,7 @@ def prepare(
         histogram=length_histogram(lengths["prompt"], lengths["response"]),
         words=count_words(pl.concat([train["prompt"], train["response"]]), recipe.min_word_count),
         examples=choose_examples(turns["text"], cleaned),
+        pairs=first_pairs(_of_pairs(turns["text"], links.filter(split=TRAIN).head(PAIRS))),
         notes=dialogues.notes,
     )
     return Prepared(links, turns.with_columns(cleaned=cleaned), recipe, summary)

@@ -9,7 +9,7 @@ from pathlib import Path
 from bots.corpora.archives import is_paperwork, unpacked
 from bots.corpora.choices import FORMATS, Choices
 from bots.corpora.dialogues import Dialogues
-from bots.corpora.formats import chatterbot, cornell, messages, twitter, two_columns, ubuntu
+from bots.corpora.formats import chatterbot, cornell, logs, messages, pair_tables, twitter, ubuntu
 from evalsite.errors import UserError
 from evalsite.tables import iter_lines, listed, open_table, read_records
 
@@ -70,13 +70,13 @@ def _recognise(path: Path) -> str:
         return "ubuntu-kaggle"
     if table.find("Context") and table.find(*ubuntu.V2_RESPONSES):
         return "ubuntu-v2"
-    return "table"
+    return "log" if logs.is_log(table) and not pair_tables.names_its_responses(table) else "table"
 
 
 def _recognise_first_line(path: Path) -> str | None:
-    line = next((line for line in islice(iter_lines(path), 100) if line.strip()), "")
-    if cornell.LINE.match(line) or cornell.CONVERSATION.match(line):
+    if cornell.is_cornell(path):
         return "cornell"
+    line = next((line for line in islice(iter_lines(path), 100) if line.strip()), "")
     if ubuntu.RAW_LINE.match(line):
         return "ubuntu-raw"
     is_json = line.lstrip().startswith(("{", '[{"')) or _ending(path).startswith(".json")
@@ -88,8 +88,8 @@ def _recognise_first_line(path: Path) -> str | None:
 def _choose_format(found: dict[str, list[Path]], choices: Choices, given: str) -> str:
     if not found:
         raise UserError(f"{given} holds no file of a corpus ({', '.join(DATA)}).")
-    if choices.format == "table" or choices.prompt_column or choices.response_column:
-        found["table"] = [file for name in list(found) for file in found.pop(name)]
+    if kind := choices.kind_of_table:
+        found[kind] = [file for name in list(found) for file in found.pop(name)]
     known = [name for name in found if name != "table"] or ["table"]
     if choices.format and choices.format not in found:
         raise UserError(
@@ -107,9 +107,9 @@ def _read(name: str, files: Sequence[Path], choices: Choices) -> Dialogues:
     if name == "chatterbot":
         return chatterbot.read(files, choices.categories)
     if name == "table":
-        return two_columns.read(
-            files, choices.prompt_column, choices.response_column, choices.header
-        )
+        return pair_tables.read(files, choices)
+    if name == "log":
+        return logs.read(files, choices)
     readers = {
         "cornell": cornell.read,
         "ubuntu-kaggle": ubuntu.read_kaggle,

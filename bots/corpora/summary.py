@@ -9,7 +9,8 @@ from bots.corpora.cleaning import WORD
 
 MAX_BINS = 40
 CHUNK = 100_000
-EXAMPLES = 8
+EXAMPLES = 6
+PAIRS = 3
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ class Summary:
     histogram: tuple[Bin, ...]
     words: Words
     examples: tuple[tuple[str, str], ...]
+    pairs: tuple[tuple[str, str], ...]
     notes: tuple[str, ...]
 
 
@@ -70,6 +72,11 @@ def choose_examples(raw: pl.Series, cleaned: pl.Series) -> tuple[tuple[str, str]
         maintain_order=True,
     )
     return tuple(ranked.unique(maintain_order=True).head(EXAMPLES).iter_rows())
+
+
+def first_pairs(pairs: pl.DataFrame) -> tuple[tuple[str, str], ...]:
+    """Enough of them to see that the right columns were read, and the right way round."""
+    return tuple(pairs.select(pl.all().str.head(600)).iter_rows())
 
 
 def count_words(texts: pl.Series, min_count: int) -> Words:

@@ -12,7 +12,7 @@ from evalsite.accounts.access import ProjectRequest
 
 class RetrievalForm(ProjectForm):
     corpus = forms.ModelChoiceField(Corpus.objects.all(), empty_label=None)
-    name = name_field("Optional.")
+    name = name_field("By default, after the corpus.")
 
 
 class EndpointForm(forms.Form):

@@ -13,7 +13,7 @@ from evalsite.errors import UserError
 
 
 class CorpusForm(forms.Form):
-    name = name_field("Optional.")
+    name = name_field("By default, that of its source.")
     preset = forms.ChoiceField(
         label="Cleaning and split",
         choices=[(key, preset.title) for key, preset in PRESETS.items()],
@@ -54,19 +54,28 @@ class PackagedCorpusForm(CorpusForm):
 class UploadedCorpusForm(CorpusForm):
     files = FilesField(help_text="One or more files, or a ZIP or tar archive of a folder.")  # type: ignore[assignment]
     format = forms.ChoiceField(choices={"": "Tell it from the files", **FORMATS}, required=False)
-    prompt_column = forms.CharField(max_length=200, required=False, help_text="For a table.")
-    response_column = forms.CharField(max_length=200, required=False, help_text="For a table.")
+    prompt_column = forms.CharField(max_length=200, required=False)
+    response_column = forms.CharField(max_length=200, required=False)
     header = forms.NullBooleanField(
         required=False,
-        label="First row of a table",
+        label="First row",
         widget=forms.Select(
             choices=[("", "Tell it from the file"), ("true", "Column names"), ("false", "A pair")]
         ),
     )
+    conversation_column = forms.CharField(max_length=200, required=False)
+    speaker_column = forms.CharField(max_length=200, required=False)
+    text_column = forms.CharField(max_length=200, required=False)
+    time_column = forms.CharField(max_length=200, required=False)
+    agents = CommaListField(
+        max_length=20_000,
+        required=False,
+        help_text="The roles or names whose replies bots learn, separated by commas.",
+    )
     categories = CommaListField(
         max_length=2000,
         required=False,
-        help_text="For ChatterBot files: their names, separated by commas. Empty takes all.",
+        help_text="The files' names, separated by commas. Empty takes all.",
     )
 
 

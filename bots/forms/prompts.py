@@ -10,6 +10,9 @@ from bots.backends.base import Decoding
 from bots.forms.fields import CommaListField, FilesField, ProjectForm, name_field, seed_field
 from bots.models import Bot, Corpus, PromptSet
 from bots.sheets.sheet import MAX_PROMPTS, Layout
+from evalsite.accounts.access import ProjectRequest
+
+FEW_BOTS = 6
 
 
 class UploadForm(ProjectForm):
@@ -26,6 +29,9 @@ class UploadForm(ProjectForm):
     prompt_column = forms.CharField(max_length=200, required=False)
     response_columns = CommaListField(
         max_length=5000, required=False, help_text="Their names, separated by commas."
+    )
+    bot_column = forms.CharField(
+        max_length=200, required=False, help_text="Where each row is one bot's response."
     )
     shared_prompts_only = forms.BooleanField(
         label="Keep only the prompts that every bot answered", required=False
@@ -53,7 +59,7 @@ class DrawForm(ProjectForm):
     )
     earlier_turns = forms.BooleanField(label="Include the turns before each prompt", required=False)
     category_tags = forms.BooleanField(label="Tag prompts with their category", required=False)
-    name = name_field("Optional.")
+    name = name_field("By default, after the corpus.")
     seed = seed_field()
 
     def arguments(self) -> dict[str, Any]:
@@ -93,6 +99,13 @@ class GenerateForm(ProjectForm):
         required=False,
         help_text="Empty leaves it to the bot.",
     )
+
+    def __init__(self, request: ProjectRequest) -> None:
+        super().__init__(request)
+        # Endpoints are not ticked unasked, since their answers cost money.
+        own = request.project.bots.answering().exclude(kind=Bot.Kind.ENDPOINT)
+        if not self.initial["bots"] and len(ids := own.values_list("pk", flat=True)) <= FEW_BOTS:
+            self.initial["bots"] = list(ids)
 
     def decoding(self) -> Decoding:
         values = {field.name: self.cleaned_data[field.name] for field in fields(Decoding)}

@@ -15,6 +15,11 @@ class BotQuerySet(models.QuerySet["Bot"]):
         """Those that can be asked something new."""
         return self.filter(kind__in=Bot.ANSWERING)
 
+    def ready(self) -> "BotQuerySet":
+        """Those that can be asked now: without networks that are still to be trained."""
+        trained = ~models.Q(kind=Bot.Kind.NEURAL) | models.Q(training__archive__gt="")
+        return self.answering().filter(trained)
+
 
 class Bot(models.Model):
     """Anything that answers."""

@@ -6,24 +6,28 @@ from pathlib import Path
 
 import polars as pl
 
-from bots.sheets.sheet import Layout
+from bots.sheets.sheet import MAX_BOTS, Layout
 from evalsite.errors import UserError
 from evalsite.tables import Table, listed, name_key, shown
 
 KEY = ("question id", "prompt id", "qid", "id", "key")
 PROMPT = ("prompt", "prompt text", "question", "query", "instruction", "input", "user", "turns")
-PROMPT_OTHERWISE = ("messages", "message", "text", "utterance", "source", "context")
+PROMPT_OTHERWISE = ["messages", "user message", "customer message", "user input", "message"]
+PROMPT_OTHERWISE += ["text", "utterance", "source", "context"]
 RESPONSE = ("response", "response text", "answer", "output", "reply", "completion", "choices")
 BOT = ("bot", "bot name", "model", "model name", "model id", "system", "system name", "arm")
 CONTEXT = ("earlier turns", "context", "history", "conversation")
-REFERENCE = ("reference", "reference answer", "reference response", "gold", "ground truth")
+REFERENCE = ["reference", "reference answer", "reference response", "gold", "ground truth"]
+REFERENCE += ["gold answer", "expected", "expected answer", "expected output", "expected response"]
 TAGS = ("tags", "tag", "category", "topic")
 ASIDES = {"id", "note", "notes", "comment", "comments", "date", "time", "timestamp", "metadata"}
 ASIDES |= {"winner", "score", "rating", "rater", "label", "index", "unnamed"}
 PROMPT_WORDS = re.compile(r"(?i)(?<![a-z])(prompts?|questions?|sources?|src|inputs?|quer(y|ies))\b")
 RESPONSE_WORDS = re.compile(r"(?i)(?<![a-z])(responses?|answers?|outputs?|repl(?:y|ies))(?![a-z])")
 BOT_WORDS = re.compile(r"(?i)(?<![a-z])(bot|model|system|gpt)(?![a-z])")
-NOT_PROSE = r"(?i)^\s*([-+\d.,:/%\s]*|true|false)\s*$"
+NOT_PROSE = r"(?i)^\s*([-+\d.,:/%\s]*|[a-z]{1,3}[-_ ]?\d+|true|false)\s*$"
+LABEL = r"^([A-Za-z0-9_./:-]*[A-Za-z0-9_-])?$"  # such as "easy", "fr" and "gpt-3.5"
+LONGEST_BOT_NAME = 80
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,7 @@ class Roles:
     """`responses` maps a column to its bot, unless a `bot` column names one in each row."""
 
     prompt: str | None
+    subject: str | None  # in Alpaca's layout, the input that an instruction is about
     key: str | None
     context: str | None
     reference: str | None
@@ -74,27 +79,62 @@ def find_roles(table: Table, rows: pl.DataFrame, layout: Layout) -> Roles:
 
     chosen = [table.require(name) for name in layout.response_columns]
     prompt = take(table.require(layout.prompt_column)) if layout.prompt_column else None
+    bot = take(table.require(layout.bot_column)) if layout.bot_column else None
     free[:] = [column for column in free if column not in chosen]
     prompt, key = prompt or take(*PROMPT), take(*KEY)
     response = chosen[0] if len(chosen) == 1 else None if chosen else take(*RESPONSE)
     if not (prompt or response or chosen) and _holds_answers(table):
         response = take("text", "result")
-    bot = take(*BOT) if response else None
+    bot = bot or (take(*BOT) if response else None)
     prompt = prompt or take(*PROMPT_OTHERWISE) or take(*filter(names_prompts, free))
+    subject = take("input") if prompt and name_key(prompt) == "instruction" else None
     context, reference, tags = take(*CONTEXT), take(*REFERENCE), take(*TAGS)
     prose = [column for column in free if _is_prose(column, rows[column])]
     notes = []
     if not (prompt or response or (key and chosen)):
-        prompt = _guess_prompt(table, prose)
-        notes.append(f"{table.name}: the prompts were taken from the column {shown(prompt)}.")
-    # Beside responses that are keyed or named by row, other text is about them, not another bot's.
-    others = [] if bot or not prompt else prose
+        prompt = take(_guess_prompt(table, prose))
+        notes.append(f"The prompts were taken from the column {shown(str(prompt))}.")
+    # Beside keyed responses, other text is about them, and not another bot's.
+    others = [column for column in prose if prompt and column in free]
     answers = chosen or [column for column in table.columns if column in (response, *others)]
-    answers = [column for column in answers if column != prompt]
-    if ignored := [c for c in free if c not in (prompt, *answers) and prompt and not bot]:
-        notes.append(f"{table.name}: left out the columns {listed(ignored, 8)}.")
+    if prompt and not bot and (bot := _column_of_bots(rows, prompt, free, answers)):
+        notes.append(f"Each row was read as a response by the bot under {shown(bot)}.")
+    if bot:
+        answers = [response or _only_responses(table, bot, answers)]
+    if ignored := [c for c in free if c not in answers and prompt and not bot]:
+        notes.append(f"Left out the columns {listed(ignored, 8)}.")
     responses = _bots_of(answers, table.name, alone=answers == [response] and not chosen)
-    return Roles(prompt, key, context, reference, tags, bot, responses, tuple(notes))
+    return Roles(prompt, subject, key, context, reference, tags, bot, responses, tuple(notes))
+
+
+def _column_of_bots(
+    rows: pl.DataFrame, prompt: str, free: list[str], answers: list[str]
+) -> str | None:
+    """In a long table, the prompts come again for each of a column's few values."""
+    prompts = rows[prompt].n_unique()
+    for column in free:
+        names, others = rows[column], [answer for answer in answers if answer != column]
+        named = name_key(column) in map(name_key, BOT)
+        count, met = names.n_unique(), rows.n_unique([prompt, column])
+        crossed = 1 < count <= MAX_BOTS and 2 * met >= 3 * prompts and 4 * met > 3 * count * prompts
+        alone = count == 1 and named and any(map(names_responses, others))
+        short = names.str.len_chars().is_between(1, LONGEST_BOT_NAME).all()
+        # Numbers that no header explains are as likely to count samples.
+        explained = named or (prompts > 1 and len(others) == 1 and names.str.contains(r"\pL").all())
+        if (crossed or alone) and short and others and explained:
+            return column
+    return None
+
+
+def _only_responses(table: Table, bot: str, answers: list[str]) -> str:
+    texts = [column for column in answers if column != bot]
+    texts = list(filter(names_responses, texts)) or texts
+    if len(texts) != 1:
+        raise UserError(
+            f"{table.name} names a bot in each row, under {shown(bot)}. Say which one of its "
+            f"columns holds the responses: {listed(table.columns, 8)}."
+        )
+    return texts[0]
 
 
 def _holds_answers(table: Table) -> bool:
@@ -102,9 +142,8 @@ def _holds_answers(table: Table) -> bool:
 
 
 def _is_prose(column: str, cells: pl.Series) -> bool:
-    aside = ASIDES & set(re.findall("[a-z]+", column.lower()))
-    # Such as "easy" and "hard", or "en" and "fr", over and over.
-    labels = cells.str.contains(r"^[A-Za-z0-9_-]*$").all() and 3 * cells.n_unique() <= len(cells)
+    aside = ASIDES & set(re.findall("[a-z]+", column.lower())) or name_key(column) == "systemprompt"
+    labels = cells.str.contains(LABEL).all() and 3 * cells.n_unique() <= len(cells)
     return not (aside or labels or cells.str.contains(NOT_PROSE).all())
 
 

@@ -16,7 +16,7 @@ from bots.sheets.sheet import MAX_CHARACTERS, MAX_RESPONSES, Layout, NewPrompt, 
 from evalsite.errors import UserError
 from evalsite.tables import ROW, Table, clean_text, iter_lines, name_key, open_table, shown
 
-FIRST_TURN_ONLY = "only the first turn of each question is used, as later ones depend on the reply."
+FIRST_TURN_ONLY = "Only the first turn of each question is used, as later ones depend on the reply."
 
 
 def is_lines(path: Path) -> bool:
@@ -45,12 +45,15 @@ def read_table_part(path: Path, layout: Layout) -> Part:
         table = open_table(path, header=False)
     rows = _read_rows(table)
     roles = columns.find_roles(table, rows, layout)
+    if roles.prompt and roles.subject:
+        whole = pl.concat_str(roles.prompt, roles.subject, separator="\n\n")
+        rows = rows.with_columns(whole.str.strip_chars())
     prompts = _prompts(table, rows, roles)
     notes = list(roles.notes)
     if roles.prompt and name_key(roles.prompt) == "turns":
-        notes.append(f"{table.name}: {FIRST_TURN_ONLY}")
+        notes.append(FIRST_TURN_ONLY)
     if len(table.sheets) > 1:
-        notes.append(f"{table.name}: only the sheet {shown(str(table.sheet))} was read.")
+        notes.append(f"Only the sheet {shown(str(table.sheet))} was read.")
     names = "text" if roles.prompt else "key" if roles.key else "position"
     return Part(table.name, names, prompts, _responses(table, rows, roles), tuple(notes))
 

@@ -37,7 +37,8 @@ def read_upload(
         # Rows that nobody has filled in yet would only waste raters' time.
         kept = [n for n in kept if any(texts[n] for texts in answers.values())] or kept
     responses = {bot: [texts[index] for index in kept] for bot, texts in answers.items()}
-    notes = [note for part in parts for note in part.notes]
+    several = len(parts) > 1
+    notes = [f"{part.file}: {note}" if several else note for part in parts for note in part.notes]
     if left_out := sum(bool(prompt.text) for prompt in prompts) - len(kept):
         notes.append(f"Left out {left_out:,} prompts that not every bot answered.")
     for bot, texts in responses.items():
@@ -56,8 +57,8 @@ def _read_parts(paths: Sequence[Path], layout: Layout, prompts_known: bool) -> l
 
 
 def _read_part(file: Path, layout: Layout, lone: bool) -> Part:
-    named_prompts = columns.names_prompts(columns.stem(file.name))
     if is_lines(file):
+        named_prompts = columns.names_prompts(columns.stem(file.name))
         return read_lines_part(file, as_prompts=lone or named_prompts)
     return read_table_part(file, layout)
 

@@ -31,6 +31,7 @@ class Layout:
 
     prompt_column: str = ""
     response_columns: Sequence[str] = ()
+    bot_column: str = ""
     shared_prompts_only: bool = False
 
 

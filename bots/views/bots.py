@@ -20,8 +20,12 @@ def bot_list(request: ProjectRequest) -> HttpResponse:
     page = Paginator(bots.select_related("corpus", "training__job"), 60).get_page(
         request.GET.get("page")
     )
-    any_trained = any(bot.kind == Bot.Kind.NEURAL and bot.corpus_id for bot in page)
-    return render(request, "bots/bots.html", {"page": page, "any_trained": any_trained})
+    context = {
+        "page": page,
+        "any_answering": any(bot.can_answer for bot in page),
+        "any_trained": any(bot.kind == Bot.Kind.NEURAL and bot.corpus_id for bot in page),
+    }
+    return render(request, "bots/bots.html", context)
 
 
 @member(Role.VIEWER)

@@ -61,6 +61,7 @@ def detail(request: ProjectRequest, corpus_id: int) -> HttpResponse:
     context = {
         "corpus": corpus,
         "summary": corpus.summary,
+        "mostly_dropped": 2 * corpus.size < corpus.summary["found"],
         "examples": corpus.summary["examples"],
         "histogram": draw_histogram(corpus.summary["histogram"], corpus.recipe_used.max_words),
         "bots": corpus.bots.order_by("name"),

@@ -73,6 +73,7 @@ def detail(request: ProjectRequest, prompt_set_id: int) -> HttpResponse:
         "prompt_set": prompt_set,
         "response_sets": response_sets,
         "comparable": len(complete) > 1,
+        "under_way": any(each.job and each.job.active for each in response_sets),
         "offer_references": not has_baseline and all(row.prompt.reference for row in rows),
         "masked": bool(masked),
         "references_masked": prompt_set.references_masked,

@@ -19,9 +19,6 @@ def test_two_bots_chat_side_by_side_and_a_failure_can_be_retried(
     add_tiny_bot(project, "Tiny <b>")
     add_retrieval_bot(corpus, "Finder")
     page.goto(f"/projects/{project.pk}/bots/chat/")
-    page.get_by_label("Tiny <b>").check()
-    page.get_by_label("Finder").check()
-    page.get_by_role("button", name="Start the chat").click()
     expect(page.locator(".badge.success")).to_have_count(2)
     asked, ask = [], client.ask
     monkeypatch.setattr(client, "ask", lambda *args: asked.append(args[:2]) or ask(*args))

@@ -36,13 +36,26 @@ def test_a_corpus_is_cleaned_drawn_from_and_answered(page, project, run_jobs, as
 
     press(page, "Generate responses", "link")
     expect(page.get_by_label("Samples per prompt")).to_be_hidden()
-    page.get_by_label("Retrieval on").check()
+    expect(page.get_by_label("Retrieval on")).to_be_checked()
     page.get_by_label("Sampling").check()
     page.get_by_label("Samples per prompt").fill("2")
     press(page, "Generate")
     expect(page.get_by_role("button", name="Cancel")).to_be_visible()
     run_jobs()
     expect(page.get_by_role("link", name="Start a round")).to_be_visible()
+    assert_usable(page)
+
+
+def test_a_support_log_is_uploaded_with_nothing_but_its_file(
+    page, project, tmp_path, assert_usable
+):
+    rows = (f"{n},customer,Is order {n} late?\n{n},agent,It left on day {n}.\n" for n in range(9))
+    (tmp_path / "tickets.csv").write_text("Ticket,Role,Body\n" + "".join(rows))
+    page.goto(reverse("bots:corpus_upload", args=[project.pk]))
+    page.get_by_label("Files", exact=True).set_input_files(tmp_path / "tickets.csv")
+    press(page, "Upload")
+    expect(page.get_by_role("heading", name="tickets", exact=True)).to_be_visible()
+    expect(page.get_by_role("row", name="late? It left on day")).to_have_count(3)
     assert_usable(page)
 
 

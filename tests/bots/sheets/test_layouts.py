@@ -36,6 +36,16 @@ LAYOUTS = {
     "saved as text": {"a.txt": "prompt\told\tnew\nTea?\tYes.\tGladly!\nMilk?\tNo.\tA drop.\n"},
     "long": {"a.csv": LONG},
     "long, typed carelessly": {"a.csv": LONG.replace("Milk?,old", " Milk? ,OLD")},
+    "long, under other names": {
+        "a.csv": "Q#,User message,Model,Model output\nQ1,Tea?,old,Yes.\nQ1,Tea?,new,Gladly!\n"
+        "Q2,Milk?,old,No.\nQ2,Milk?,new,A drop.\n"
+    },
+    "long, with no known name": {"a.csv": LONG.replace("prompt,bot,response", "Frage,Wer,Text 1")},
+    "long, by version": {"a.csv": LONG.replace("bot", "Version")},
+    "wide, with a system prompt and an expected answer": {
+        "a.csv": "System prompt,prompt,Expected output,old,new\n"
+        "Be kind.,Tea?,Of course.,Yes.,Gladly!\nBe kind.,Milk?,If you like.,No.,A drop.\n"
+    },
     "a table per bot": {
         "old.csv": "prompt,response\nTea?,Yes.\nMilk?,No.\n",
         "new.csv": "prompt,response\nMilk?,A drop.\nTea?,Gladly!\n",
@@ -103,6 +113,23 @@ def test_chat_messages_become_a_prompt_and_its_reference():
     assert read({"a.jsonl": jsonl({"messages": messages})}).prompts == [
         NewPrompt("Milk?", ("Tea?", "Yes."), "No.")
     ]
+
+
+def test_an_instructions_input_is_part_of_the_prompt_and_no_bot():
+    sheet = read({"mine.csv": "instruction,input,output\nTranslate.,Tee,Tea\nGreet.,,Hi\n"})
+    assert [prompt.text for prompt in sheet.prompts] == ["Translate.\n\nTee", "Greet."]
+    assert sheet.responses == {"mine": ["Tea", "Hi"]}
+
+
+def test_a_column_of_numbers_names_bots_only_when_told_to():
+    table = {"a.csv": LONG.replace("bot", "run").replace("old", "1").replace("new", "2")}
+    assert list(read(table).responses) == ["a"]
+    assert read(table, bot_column="run").responses == {"1": RESPONSES["old"], "2": RESPONSES["new"]}
+
+
+def test_a_bland_bot_in_a_wide_table_stays_a_bot():
+    sheet = read({"a.csv": "prompt,Bot,Human\nTea?,Yes.,No.\nMilk?,Yes.,Why?\nTea?,No.,Hm.\n"})
+    assert list(sheet.responses) == ["Bot", "Human"]
 
 
 def test_a_bare_list_of_prompts_keeps_its_first_line():

@@ -9,6 +9,7 @@ from bots.actions.generation import start_generation
 from bots.actions.hosts import allow_host
 from bots.backends.addresses import base_address, host_and_port
 from bots.models import AllowedHost, Bot, Failure
+from evalsite.accounts.models import Membership, Role
 from evalsite.cli import main
 from evalsite.errors import UserError
 from tests.bots.servers import chat_server, refusal
@@ -149,3 +150,11 @@ def test_an_address_is_read_as_people_write_it(written, base, host):
 def test_a_doubtful_address_is_refused(address):
     with pytest.raises(UserError, match="Write it like"):
         base_address(address)
+
+
+def test_a_viewer_sees_neither_address_nor_system_prompt(researcher, send, server):
+    assert "Trade secret" in send(system_prompt="Trade secret").text
+    Membership.objects.update(role=Role.VIEWER)
+    page = researcher.get(Bot.objects.get().get_absolute_url())
+    assert page.status_code == 200
+    assert "Trade secret" not in page.text and server.address not in page.text

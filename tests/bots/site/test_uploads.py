@@ -1,3 +1,4 @@
+import sys
 from datetime import timedelta
 
 import pytest
@@ -6,7 +7,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from annotations.lifecycle import unmask
-from bots import background, bulk
+from bots import background, bulk, tasks
 from bots.actions import deletion, importing
 from bots.actions.bots import add_retrieval_bot
 from bots.actions.generation import start_generation
@@ -14,6 +15,7 @@ from bots.actions.importing import add_reference_answers, store_sheet
 from bots.models import Bot, Prompt, PromptSet, Response, ResponseSet
 from bots.sheets.sheet import NewPrompt, Sheet
 from evalsite.cli import main
+from evalsite.errors import UserError
 
 WIDE = "prompt,Old,New\nTea?,Yes.,Gladly!\nMilk?,No.,A drop.\n"
 SHEET = Sheet([NewPrompt(f"q{n}") for n in range(9)], {"Old": ["a"] * 9, "New": ["b"] * 9})
@@ -98,12 +100,41 @@ def test_an_import_that_breaks_off_leaves_nothing(project, monkeypatch):
 
 def test_the_draft_of_a_killed_import_is_cleared_by_a_later_one(project, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(importing, "_publish", lambda *drafts: None)
+        patch.setattr(importing, "_publish", lambda *drafts, new: None)
         store_sheet(project, SHEET, name="Nine")
     for model in (PromptSet, ResponseSet):
         model.objects.update(created_at=timezone.now() - timedelta(hours=3))
     assert store_sheet(project, Sheet([NewPrompt("q")]), name="Nine").prompt_set.name == "Nine"
     assert rows_left() == [0, 1, 1, 0, 0]
+
+
+@pytest.mark.parametrize("page", ["upload", "corpus_upload"])
+def test_a_job_that_is_killed_once_its_work_shows_does_not_repeat_it(
+    project, upload, run_jobs, monkeypatch, page
+):
+    monkeypatch.setattr(background, "QUICK_BYTES", 0)
+    rows = "".join(f"Question {n}?,Answer {n}.\n" for n in range(9))
+    upload({"outputs.csv": f"prompt,response\n{rows}"}, page, preset="default")
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(tasks, "Outcome", lambda *outcome: sys.exit())
+        run_jobs()
+    project.jobs.update(state="queued")
+    run_jobs()
+    assert project.jobs.get().state == "done"
+    assert project.corpora.count() + project.prompt_sets.count() == 1
+
+
+def test_an_upload_does_not_bring_back_a_prompt_set_deleted_meanwhile(project, monkeypatch):
+    monkeypatch.setattr(deletion, "QUICK_ROWS", 0)
+    prompt_set = store_sheet(project, SHEET, name="Nine").prompt_set
+    with pytest.raises(UserError, match="deleted meanwhile"):
+        store_sheet(
+            project,
+            SHEET,
+            into=prompt_set,
+            report=lambda *_: deletion.delete_prompt_set(prompt_set),
+        )
+    assert not PromptSet.objects.visible()
 
 
 def test_a_download_uploads_again_unchanged(researcher, project, url, upload):
