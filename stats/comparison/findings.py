@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from stats.comparison.networks import Figures, Network
+from stats.comparison.networks import Figures, Network, OverSeeds
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,15 @@ def finding(measure: str, figures: Figures, chosen: Network) -> Finding | None:
         outcome = f"Its advantage{over} is within the luck of seeds."
     else:
         outcome = "Its advantage exceeds the luck of seeds."
-    return Finding(measure, not unbeaten, f"{place} {rival}. {outcome}")
+    spread = _spread(figures[chosen], figures[best])
+    return Finding(measure, not unbeaten, f"{place} {rival}.{spread} {outcome}")
+
+
+def _spread(*pair: OverSeeds) -> str:
+    own, other = (each.standard_deviation for each in pair)
+    if own is None or other is None:
+        return ""
+    return f" Between seeds, their standard deviations are {own:.3f} and {other:.3f}."
 
 
 def _why_untested(figures: Figures, networks: list[Network]) -> str:

@@ -61,26 +61,23 @@ def scored(project, run_jobs):
 
 
 @pytest.mark.parametrize(
-    ("tanh", "shown", "text"),
+    ("tanh", "place", "outcome"),
     [
-        ((2.0, 2.1, 2.2), True, "1.000 better than {}. Its advantage exceeds the luck of seeds."),
-        (
-            (2.9, 3.0, 3.1),
-            False,
-            "0.100 better than {}. Its advantage is within the luck of seeds.",
-        ),
-        ((3.1, 3.2, 3.3), False, "0.100 worse than {}. No advantage, though the gap is within"),
-        ((5.0, 5.1, 5.2), False, "2.000 worse than {}. No advantage: it trails by more than"),
-        ((2.0, 2.0), False, "1.100 better than {}. To tell a difference from luck, each network"),
+        ((2.0, 2.1, 2.2), "1.000 better", "0.100 and 0.100. Its advantage exceeds the luck"),
+        ((2.8, 3.0, 3.2), "0.100 better", "0.200 and 0.100. Its advantage is within the luck"),
+        ((3.1, 3.2, 3.3), "0.100 worse", "No advantage, though the gap is within"),
+        ((5.0, 5.1, 5.2), "2.000 worse", "No advantage: it trails by more than"),
+        ((2.0, 2.0), "1.100 better", "each network needs 3 seeds"),
     ],
 )
-def test_any_network_is_weighed_against_the_others_whoever_leads(corpus, tanh, shown, text):
+def test_any_network_is_weighed_against_the_others_whoever_leads(corpus, tanh, place, outcome):
     chosen = train(corpus, "tanh", tanh)[-1]
     train(corpus, "dot", (3.0, 3.1, 3.2))
     train(corpus, "general", (4.0, 4.1, 4.2))
     (found,) = compare_runs(corpus.project, bot=chosen.pk).findings
-    assert (found.measure, found.advantage_shown) == ("Validation loss", shown)
-    assert found.text.startswith(text.format("BiLSTM, dot attention, the best of the others"))
+    assert (found.measure, found.advantage_shown) == ("Validation loss", "exceeds" in outcome)
+    assert found.text.startswith(f"{place} than BiLSTM, dot attention, the best of the others.")
+    assert outcome in found.text
 
 
 def test_a_lead_over_the_runner_up_is_not_enough_while_an_erratic_rival_is_unbeaten(corpus):
@@ -155,7 +152,8 @@ def test_the_page_gives_bleu_with_paired_intervals(
     # The seeds agree exactly, so the draw of prompts is all that is uncertain.
     width = dot.behind_interval[1] - dot.behind_interval[0]
     assert lead.interval[1] - lead.interval[0] == pytest.approx(width, rel=0.15)
-    assert f"{100 - expected:.3f} better than BiLSTM, dot attention. Its advantage exc" in page.text
+    assert f"{100 - expected:.3f} better than BiLSTM, dot attention." in page.text
+    assert [each.advantage_shown for each in found.findings] == [False, True]
     assert Job.objects.count() == 1
 
 
