@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from copy import copy
+from functools import partial
 from pathlib import Path
 
 import click
@@ -75,15 +76,15 @@ def administer(commands: Commands, endpoint: str) -> None:
 
 
 def serve(commands: Commands) -> None:
-    def answers(port: int) -> bool:
+    def answers(address: str) -> bool:
         with suppress(requests.ConnectionError), requests.Session() as session:
             session.trust_env = False
-            return session.get(f"http://127.0.0.1:{port}/health/").status_code < 500
+            return session.get(f"http://127.0.0.1:{address}").status_code < 500
         return False
 
-    for command in ("web", "chat"):
+    for command, path in {"web": "/health/", "chat": "/v1/chat/completions"}.items():
         port = free_port()
-        commands.serve(command, f"--port={port}", ready=lambda port=port: answers(port))
+        commands.serve(command, f"--port={port}", ready=partial(answers, f"{port}{path}"))
     others = list(Worker.objects.values_list("name", flat=True))
     commands.serve("worker", ready=Worker.objects.exclude(name__in=others).exists)
 

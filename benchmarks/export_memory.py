@@ -14,17 +14,20 @@ from evalsite.startup import set_up_django
 Owner = dict[str, int]  # a round or an imported file, as `Source.owner` names it
 
 
-def export_growth(name: str, warm_up: Owner, owner: Owner) -> float:
-    """In MB, at the peak while the file is sent, with the allocators of a web process."""
+def export_growth(name: str, *owners: Owner) -> list[float]:
+    """In MB, at the peak while each of these is sent, one after another.
+
+    The first only loads the libraries. The allocators are set as in a web process.
+    """
     context = multiprocessing.get_context("spawn")
     with patch.dict(os.environ, THRIFTY_ALLOCATORS), context.Pool(1) as pool:
-        return pool.apply(_growth, (name, warm_up, owner))
+        return pool.apply(_growth, (name, *owners))
 
 
-def _growth(name: str, warm_up: Owner, owner: Owner) -> float:
+def _growth(name: str, *owners: Owner) -> list[float]:
     set_up_django()
-    before = _peak(name, warm_up)
-    return (_peak(name, owner) - before) / 1e6
+    before, *peaks = (_peak(name, owner) for owner in owners)
+    return [(peak - before) / 1e6 for peak in peaks]
 
 
 def _peak(name: str, owner: Owner) -> int:

@@ -22,7 +22,8 @@ if TYPE_CHECKING:  # these need Django, which needs the data folder first
     from benchmarks.survey import Survey
 
 PARTS = ("pages", "memory", "commands", "changes")
-# A million ratings are 31 times as many. This much is the allocators' noise.
+# Allocators reach their peak only after some batches, so a small export is repeated to compare.
+REPEATS = 15
 NOISE_MB = 10
 
 
@@ -51,13 +52,13 @@ def weigh_exports(board: Scoreboard, warm_up: "Subject", subjects: list["Subject
         ("ratings.csv", "short", "imported_id", "import_id"),
         ("bundle.zip", "short", "round_id", "round_id"),
     ]:
-        what = f"memory for {name}, {field.removesuffix('_id')} with {texts} texts"
-        usual, tenfold = (
-            export_growth(name, {field: warm_up.ids[key]}, {field: by_name[f"{size} {texts}"][key]})
-            for size in ("usual", "tenfold")
-        )
-        board.show(f"{what}, usual", usual, "MB")
-        board.at_most(f"{what}, a million", tenfold, round(usual + NOISE_MB), "MB")
+        what = f"memory, {name}, {field.removesuffix('_id')} {texts}"
+        usual, tenfold = (by_name[f"{size} {texts}"] for size in ("usual", "tenfold"))
+        owners = ({field: ids[key]} for ids in (warm_up.ids, *[usual] * REPEATS, tenfold))
+        *small, large = export_growth(name, *owners)
+        board.show(f"{what}, 32,000 ratings", small[0], "MB")
+        board.show(f"{what}, those {REPEATS} times", max(small), "MB")
+        board.at_most(f"{what}, a million", large, round(max(small) + NOISE_MB), "MB")
 
 
 def time_commands(
