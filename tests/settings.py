@@ -21,4 +21,3 @@ if "sqlite" in DATABASES["default"]["ENGINE"]:
     # A file, so that threads share it with the same locking as in production.
     DATABASES["default"]["TEST"] = {"NAME": HOME / "test.sqlite3"}
 DATABASES["default"]["CONN_MAX_AGE"] = 0
-PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
