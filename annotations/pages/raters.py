@@ -1,5 +1,6 @@
 """A round's raters: their links, their progress, and what a researcher can do about them."""
 
+import socket
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -84,7 +85,7 @@ def _invitations(request: ProjectRequest, round: Round) -> dict[str, Any]:
     participants = prolific.participants(round)
     return {
         "site": site,
-        "only_here": urlsplit(site).hostname in LOOPBACK,
+        "sharing_command": urlsplit(site).hostname in LOOPBACK and _sharing_command(request),
         "invited": len(invited),
         "all_links": "\n".join(lines) if len(invited) <= MOST_COPIED else "",
         "open_link": prolific.open_link(request, round),
@@ -95,6 +96,12 @@ def _invitations(request: ProjectRequest, round: Round) -> dict[str, Any]:
         "add_form": AddRatersForm(),
         "link_form": OpenLinkForm(round),
     }
+
+
+def _sharing_command(request: ProjectRequest) -> str:
+    port = request.get_port()
+    address = f"http://{socket.gethostname().lower()}:{port}"
+    return f"EVALSITE_URL={address} ./run start --host 0.0.0.0 --port {port}"
 
 
 @in_round(Role.RESEARCHER)
