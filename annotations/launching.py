@@ -23,7 +23,7 @@ Status = Round.Status
 
 MAX_CASES = 2_000_000
 # With more responses or cases than this, a job lays the round out while the page shows progress.
-LAID_OUT_AT_ONCE = 5000
+LAID_OUT_AT_ONCE = 2000
 BATCH = 2000
 
 

@@ -8,6 +8,7 @@ from django.core.files import File
 from django.core.files.base import ContentFile
 from django.db import transaction
 
+from bots.background import note_published
 from evalsite.accounts import audit
 from evalsite.accounts.models import Project, User
 from evalsite.errors import UserError
@@ -40,7 +41,9 @@ def import_file(project: Project, file: File, options: Options, title: str = "")
     """Reads and stores a file in one step, for callers that need no preview."""
     study = read_study(file, options)
     imported = _unsaved(project.pk, study, title)
-    imported.save()
+    with transaction.atomic():
+        imported.save()
+        note_published(imported.get_absolute_url())
     return imported
 
 
