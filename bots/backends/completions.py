@@ -23,7 +23,7 @@ class CallError(Exception):
     reason: str
     fatal: bool = False
     passing: bool = False
-    wait: float | None = None
+    wait: float = 0
 
 
 def complete(client: httpx2.Client, endpoint: Endpoint, body: dict[str, Any]) -> tuple[str, bool]:
@@ -123,9 +123,9 @@ def _without_key(text: str, endpoint: Endpoint) -> str:
     return text.replace(endpoint.key, "[key]") if len(endpoint.key) >= 8 else text
 
 
-def _seconds(retry_after: str) -> float | None:
+def _seconds(retry_after: str) -> float:
     with suppress(ValueError):
         return max(0, float(retry_after))
     with suppress(ValueError, OverflowError):
         return max(0, parsedate_to_datetime(retry_after).timestamp() - time.time())
-    return None
+    return 0

@@ -1,13 +1,13 @@
 """A bot on any OpenAI-compatible server: a few requests at a time, retried where that can help."""
 
-import random
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
 from itertools import islice
 from typing import Any
 
 import httpx2
+import tenacity
 
 from bots.backends.addresses import host_and_port
 from bots.backends.base import Answer, Decoding, Question
@@ -73,29 +73,38 @@ class EndpointBackend:
     def _ask(
         self, client: httpx2.Client, run: "_Run", index: int, question: Question, decoding: Decoding
     ) -> Answer | None:
-        failures = 0
-        while True:
-            body = self._body(question, decoding)
-            try:
-                text, cut_off = complete(client, self.endpoint, body)
-                return Answer(index, text, NOTHING_SAID if cut_off and not text else "", cut_off)
-            except CallError as error:
-                if self._adapt(body, error):
-                    continue
-                failures += 1
-                pause = error.wait or FIRST_WAIT_SECONDS * 2 ** (failures - 1) * random.uniform(
-                    1, 1.5
-                )
-                if pause > LONGEST_WAIT_SECONDS:
-                    run.stop(
-                        f"{error.reason} It asks for a pause of {pause:,.0f} s. Try again then."
-                    )
-                elif not error.passing or failures >= self.attempts:
-                    if not error.fatal:
-                        return Answer(index, error=error.reason)
-                    run.stop(error.reason)
-                if run.stopped.wait(pause):
-                    return None
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception(_worth_retrying),
+            stop=tenacity.stop_after_attempt(self.attempts),
+            wait=_pause,
+            sleep=run.sleep,
+            reraise=True,
+        )
+        try:
+            text, cut_off = retrying(self._complete, client, question, decoding)
+            return Answer(index, text, NOTHING_SAID if cut_off and not text else "", cut_off)
+        except CancelledError:
+            pass
+        except CallError as error:
+            if error.passing and not _worth_retrying(error):
+                pause = f"It asks for a pause of {error.wait:,.0f} s. Try again then."
+                run.stop(f"{error.reason} {pause}")
+            elif error.fatal:
+                run.stop(error.reason)
+            else:
+                return Answer(index, error=error.reason)
+        return None
+
+    def _complete(
+        self, client: httpx2.Client, question: Question, decoding: Decoding
+    ) -> tuple[str, bool]:
+        body = self._body(question, decoding)
+        try:
+            return complete(client, self.endpoint, body)
+        except CallError as error:
+            if not self._adapt(body, error):
+                raise
+        return self._complete(client, question, decoding)
 
     def _body(self, question: Question, decoding: Decoding) -> dict[str, Any]:
         turns = [*question.context, question.text]
@@ -133,6 +142,20 @@ class EndpointBackend:
         return False
 
 
+def _worth_retrying(error: BaseException) -> bool:
+    return isinstance(error, CallError) and error.passing and error.wait <= LONGEST_WAIT_SECONDS
+
+
+def _pause(state: tenacity.RetryCallState) -> float:
+    """As long as the server asks, or else twice as long each time."""
+    error = state.outcome and state.outcome.exception()
+    asked = error.wait if isinstance(error, CallError) else 0
+    growing = tenacity.wait_exponential(FIRST_WAIT_SECONDS) + tenacity.wait_random(
+        0, FIRST_WAIT_SECONDS
+    )
+    return asked or growing(state)
+
+
 class _Run:
     """What the requests of one `answer` call share: whether, and why, to give up."""
 
@@ -144,6 +167,10 @@ class _Run:
     def stop(self, reason: str) -> None:
         self.reason = self.reason or reason
         self.stopped.set()
+
+    def sleep(self, seconds: float) -> None:
+        if self.stopped.wait(seconds):
+            raise CancelledError
 
     def count(self, answers: Sequence[Answer]) -> None:
         for answer in answers:

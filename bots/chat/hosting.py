@@ -3,7 +3,7 @@
 import threading
 
 from django.conf import settings
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseNotFound, HttpResponseServerError
 from django.urls import path
 from django.utils.crypto import constant_time_compare
 
@@ -67,6 +67,15 @@ def completions(request: HttpRequest) -> HttpResponse:
         if answer.error:
             raise ApiError(answer.error, 502, "failed")
     return completion(chat, answers)
+
+
+# The site's own error pages link to addresses that this process lacks.
+def handler404(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return HttpResponseNotFound("This is evalsite's chat process.", content_type="text/plain")
+
+
+def handler500(request: HttpRequest) -> HttpResponse:
+    return HttpResponseServerError(content_type="text/plain")
 
 
 urlpatterns = [path("v1/chat/completions", completions)]

@@ -31,3 +31,8 @@ def test_an_idle_chat_process_gives_its_memory_back_and_still_answers(
         (fresh,) = wait_until(lambda: set(process.children()) - {loaded})
         assert fresh.memory_info().rss < held / 3
         assert ask() == "i hate it."
+
+
+def test_any_other_address_of_the_chat_process_is_not_found(client, settings):
+    settings.ROOT_URLCONF, settings.MIDDLEWARE = "bots.chat.hosting", []
+    assert client.get("/health/").status_code == 404
