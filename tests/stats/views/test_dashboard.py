@@ -296,8 +296,8 @@ def test_the_overview_shows_progress_and_fetches_a_missing_verdict(
             Options(item=("run", "prompt_id"), repeats=Repeats.FIRST),
             ["Votes 8,660", "0.212", "Side bias"],
         ),
-        ("google_forms/vipe_user_study.csv", Options(unordered=True), ["kappa is 0.318"]),
-        ("reprohum_paraphrase/fleiss_kappa_matrix.csv", Options(), ["kappa is 0.539"]),
+        ("google_forms/vipe_user_study.csv", Options(unordered=True), ["kappa of 0.318"]),
+        ("reprohum_paraphrase/fleiss_kappa_matrix.csv", Options(), ["kappa of 0.539"]),
     ],
 )
 def test_real_files_show_their_known_values(researcher, project, shared, path, options, expected):
