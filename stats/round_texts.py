@@ -92,7 +92,10 @@ class _StoredTexts(RoundTexts):
 
     def holding(self, words: str) -> pl.DataFrame:
         # SQLite, and PostgreSQL in the C locale, ignore the case of ASCII letters only.
-        cases = "".join(f"(?:{re.escape(c.lower())}|{re.escape(c.upper())})" for c in words)
+        # A choice between two like letters would double the time of a near miss, for each letter.
+        cases = "".join(
+            f"(?:{'|'.join(map(re.escape, sorted({c.lower(), c.upper()})))})" for c in words
+        )
         match = Q(text__icontains=words) if words.isascii() else Q(text__regex=cases)
         prompts = Prompt.objects.filter(match, prompt_set__in=prompt_set_ids(self.round))
         return self._found(match | Q(prompt__in=prompts), self.prompts).select("prompt", "bot")
