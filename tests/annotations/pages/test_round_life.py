@@ -15,7 +15,7 @@ from stats.rounds import round_study
 from tests.studies import lease, make_response_sets, open_round, rate_all
 
 TERMS = {"name": "Renamed", "lease_minutes": 20}
-VIEWABLE = {"detail", "outlook", "preview", "setup", "raters", "feedback", "remark"}
+VIEWABLE = {"detail", "outlook", "preview", "setup", "raters", "feedback", "remark", "shortfall"}
 
 
 def noisy(labels):
