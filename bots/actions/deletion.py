@@ -102,7 +102,7 @@ def discard_hidden(
 def discard_drafts(response_sets: Sequence[ResponseSet], prompt_sets: Sequence[PromptSet]) -> None:
     """Remove hidden sets, and the bots that were known only by them."""
     for draft in (*response_sets, *prompt_sets):
-        erase_gently(type(draft).objects.filter(pk=draft.pk))
+        erase_gently(type(draft)._default_manager.filter(pk=draft.pk))
     if bots := {response_set.bot_id for response_set in response_sets}:
         unanswering = Bot.objects.filter(pk__in=bots).exclude(kind__in=Bot.ANSWERING)
         unanswering.filter(response_sets=None).delete()

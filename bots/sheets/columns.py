@@ -6,7 +6,8 @@ from pathlib import Path
 
 import polars as pl
 
-from bots.sheets.sheet import MAX_BOTS, Layout
+from bots.corpora.formats.cells import folded
+from bots.sheets.sheet import Layout
 from evalsite.errors import UserError
 from evalsite.tables import Table, listed, name_key, shown
 
@@ -111,17 +112,22 @@ def _column_of_bots(
     rows: pl.DataFrame, prompt: str, free: list[str], answers: list[str]
 ) -> str | None:
     """In a long table, the prompts come again for each of a column's few values."""
-    prompts = rows[prompt].n_unique()
+    asked = folded(rows[prompt]).str.replace_all(r"\s+", " ").alias("asked")
+    prompts = asked.n_unique()
     for column in free:
-        names, others = rows[column], [answer for answer in answers if answer != column]
-        named = name_key(column) in map(name_key, BOT)
-        count, met = names.n_unique(), rows.n_unique([prompt, column])
-        crossed = 1 < count <= MAX_BOTS and 2 * met >= 3 * prompts and 4 * met > 3 * count * prompts
-        alone = count == 1 and named and any(map(names_responses, others))
-        short = names.str.len_chars().is_between(1, LONGEST_BOT_NAME).all()
+        others = [answer for answer in answers if answer != column]
+        if not (others and rows[column].str.len_chars().is_between(1, LONGEST_BOT_NAME).all()):
+            continue
+        names = folded(rows[column]).alias("names")
+        count, met = names.n_unique(), pl.DataFrame([asked, names]).n_unique()
+        crossed = count > 1 and 2 * met >= 3 * prompts and 4 * met > 3 * count * prompts
+        if name_key(column) in map(name_key, BOT):
+            few = count <= max(1, len(names) / 2)
+            spoken = rows[column].str.contains("[.!?]$").sum() > len(names) / 2
+            if not spoken and (crossed or (few and any(map(names_responses, others)))):
+                return column
         # Numbers that no header explains are as likely to count samples.
-        explained = named or (prompts > 1 and len(others) == 1 and names.str.contains(r"\pL").all())
-        if (crossed or alone) and short and others and explained:
+        elif crossed and prompts > 1 and len(others) == 1 and names.str.contains(r"\pL").all():
             return column
     return None
 

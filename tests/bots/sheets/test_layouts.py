@@ -38,7 +38,7 @@ LAYOUTS = {
     "long, typed carelessly": {"a.csv": LONG.replace("Milk?,old", " Milk? ,OLD")},
     "long, under other names": {
         "a.csv": "Q#,User message,Model,Model output\nQ1,Tea?,old,Yes.\nQ1,Tea?,new,Gladly!\n"
-        "Q2,Milk?,old,No.\nQ2,Milk?,new,A drop.\n"
+        "Q2,Milk?,OLD,No.\nQ2,Milk?,new,A drop.\n"
     },
     "long, with no known name": {"a.csv": LONG.replace("prompt,bot,response", "Frage,Wer,Text 1")},
     "long, by version": {"a.csv": LONG.replace("bot", "Version")},
@@ -125,6 +125,12 @@ def test_a_column_of_numbers_names_bots_only_when_told_to():
     table = {"a.csv": LONG.replace("bot", "run").replace("old", "1").replace("new", "2")}
     assert list(read(table).responses) == ["a"]
     assert read(table, bot_column="run").responses == {"1": RESPONSES["old"], "2": RESPONSES["new"]}
+
+
+def test_a_long_table_with_gaps_is_refused_and_not_read_as_a_wide_one():
+    rows = "Tea?,old,Yes.\nMilk?,old,No.\nSugar?,old,No.\nTea?,new,Gladly!\n"
+    with pytest.raises(UserError, match='"new" has no response to 2 of 3'):
+        read({"a.csv": f"prompt,Model,Model output\n{rows}"})
 
 
 def test_a_bland_bot_in_a_wide_table_stays_a_bot():
