@@ -9,6 +9,7 @@ class ProjectForm(forms.ModelForm):
         model = Project
         fields = ["name", "description"]
         widgets = {"description": forms.Textarea(attrs={"rows": 3})}
+        help_texts = {"description": "Optional."}
 
 
 class RoleForm(forms.Form):

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import login
 from django.core.exceptions import PermissionDenied
@@ -49,7 +50,8 @@ def invite(request: ProjectRequest) -> HttpResponse:
     link = public_link(request, reverse("accounts:invitation", args=[secret]))
     subject = f"{request.user} invites you to {request.project} on evalsite"
     body = f"Join as {role.noun} within {INVITATION_LIFE.days} days:\n\n{link}\n"
-    return _team_page(request, link=link, email=email, mailed=mail.send(email, subject, body))
+    mailed = mail.send(email, subject, body)
+    return _team_page(request, link=link, email=email, mailed=mailed, local=not settings.PUBLIC_URL)
 
 
 @require_POST

@@ -15,6 +15,11 @@ document.addEventListener("click", async (event) => {
   setTimeout(() => (button.textContent = label), 1500);
 });
 
+// A wrong field that is folded away would stop its form without a word.
+document.addEventListener("invalid", ({ target }) => {
+  for (const folded of document.querySelectorAll("details")) folded.open ||= folded.contains(target);
+}, true);
+
 // On a narrow screen, the current tab may lie beyond the edge.
 for (const tab of document.querySelectorAll('.tabs [aria-current="true"]')) {
   tab.parentElement.scrollLeft = tab.offsetLeft - (innerWidth - tab.offsetWidth) / 2;
