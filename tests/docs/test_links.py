@@ -37,6 +37,14 @@ def test_the_source_files_that_a_page_names_exist(page):
     assert [name for name in named if not (ROOT / name).exists()] == []
 
 
+def test_what_the_tutorial_says_to_press_is_in_the_product():
+    packages = (ROOT / name for name in ("evalsite", "bots", "annotations", "stats"))
+    files = (path for package in packages for path in package.rglob("*"))
+    source = "".join(path.read_text() for path in files if path.suffix in (".py", ".html"))
+    labels = re.findall(r"\*\*(.+?)\*\*", " ".join(PAGES["tutorial"].read_text().split()))
+    assert labels and [label for label in labels if label not in source] == []
+
+
 def test_the_reference_lists_every_command():
     listed = {shown.words[1] for shown in commands("api") if shown.words[0] == "evalsite"}
     assert set(COMMANDS) <= listed
