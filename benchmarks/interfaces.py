@@ -125,6 +125,7 @@ def measure(board: Scoreboard, home: Path, options: argparse.Namespace) -> None:
         cold, survey = Survey(visitor, options.only), Survey(visitor, options.only)
         if "pages" in parts:
             cold.read(warm_up)
+            survey.ask_for_methods()
             for subject in subjects:
                 survey.read(subject)
             board.show("memory of the web processes after every page", megabytes(web), "MB")
@@ -139,9 +140,9 @@ def measure(board: Scoreboard, home: Path, options: argparse.Namespace) -> None:
     for row in sorted(cold.rows, key=lambda row: -row.seconds)[:5]:
         board.show(f"first use after a start, {row.name}", 1000 * row.seconds, "ms")
     print_table(board, survey, options.rows)
-    if {"pages", "changes"} <= set(parts) and not options.only and not options.sizes:
+    if {"pages", "changes"} <= set(parts) and not options.only:
         say("Excused", [f"{name}: {reason}" for name, reason in routes.EXCUSED.items()])
-        say("Not timed", gaps := survey.coverage.gaps())
+        say("Not timed", gaps := survey.coverage.gaps({each.size for each in subjects}))
         board.at_most("routes neither timed nor excused", len(gaps), 0)
 
 

@@ -1,12 +1,12 @@
 """Every page and API route: its addresses in the lab, and whether it has been timed."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from urllib.parse import urlsplit
 
 from django.urls import resolve, reverse
 
-from benchmarks.sizes import SIZES, Subject
+from benchmarks.sizes import Subject
 from stats.downloads import DOWNLOADS
 from tests.access.routes import Route, every_route
 
@@ -50,6 +50,13 @@ def addresses(subject: Subject) -> Iterator[str]:
             yield from _addresses(route, subject.ids)
 
 
+def blank_addresses() -> Iterator[str]:
+    """Of each page, naming nothing that exists. A method is refused before anything is sought."""
+    for route in every_route():
+        if not route.name.startswith("api-"):
+            yield reverse(route.name, URLCONF, kwargs=dict.fromkeys(route.parameters, 0))
+
+
 def _addresses(route: Route, ids: dict[str, object]) -> Iterator[str]:
     keys = {each: route.key(each) for each in route.parameters} | _OWN_IDS.get(route.name, {})
     if _OF_A_DRAFT.match(route.name):
@@ -69,13 +76,13 @@ class Coverage:
         self.without_get: set[str] = set()
         self.posted_to: set[str] = set()
 
-    def gaps(self) -> list[str]:
+    def gaps(self, sizes: Collection[str]) -> list[str]:
         """What is in a project must be timed at every size, and the rest at any."""
         found, anywhere = [], {call for call, _ in self.timed}
         for route in every_route():
             for call in ((method, route.name) for method in self._methods(route)):
-                sizes = SIZES if "project_id" in route.parameters else ()
-                lacking = [size for size in sizes if (call, size) not in self.timed]
+                wanted = sizes if "project_id" in route.parameters else ()
+                lacking = [size for size in wanted if (call, size) not in self.timed]
                 if lacking or call not in anywhere:
                     found.append(f"{' '.join(call)} ({', '.join(lacking) or 'any size'})")
         return found

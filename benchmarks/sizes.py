@@ -28,7 +28,6 @@ from tests.bots.training.trained import add_tiny_bot
 RATED = 0.9
 TRAINED = ("Tiny", "Tiny again")
 WARM_UP = "warm-up"
-SIZES = ("example", "usual", "tenfold")
 
 
 @dataclass(frozen=True)

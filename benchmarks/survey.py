@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 from django.urls import Resolver404
 
-from benchmarks.routes import Coverage, addresses, name_of, title_of
+from benchmarks.routes import Coverage, addresses, blank_addresses, name_of, title_of
 from benchmarks.sizes import Subject
 from benchmarks.visits import CANCELLED, Visit, Visitor, await_jobs
 
-FILE_SECONDS = 10
+STREAM_SECONDS = 10
+FILE_SECONDS = 1  # for a report as a file, beyond which a job must make it
 _STREAMS = re.compile(r"(ratings\.csv|bundle\.zip|/download/|/sheet/)$")
 
 
@@ -26,6 +27,17 @@ class Row:
         return self.seconds / self.target
 
 
+def _target(subject: Subject, address: str) -> float:
+    if _STREAMS.search(address):
+        return STREAM_SECONDS
+    return FILE_SECONDS if "/export" in address else subject.seconds
+
+
+def _is_absent(visit: Visit) -> bool:
+    """Then a tour must give it something to show, or it is reported as untimed."""
+    return 400 <= visit.status < 500
+
+
 class Survey:
     def __init__(self, visitor: Visitor, only: str) -> None:
         self.visitor, self.only = visitor, only
@@ -34,6 +46,11 @@ class Survey:
         self.coverage = Coverage()
         self.visited: set[str] = set()
         self.queries: dict[tuple[str, str], int] = {}
+
+    def ask_for_methods(self) -> None:
+        for address in blank_addresses():
+            if self.visitor.visit("GET", address).status == 405:
+                self.coverage.without_get.add(name_of(address))
 
     def read(self, subject: Subject) -> None:
         """Times every GET that needs no preparation."""
@@ -46,7 +63,7 @@ class Survey:
     def _page(self, subject: Subject, address: str) -> None:
         """The slower of two visits counts: the first, and one after any job that it started."""
         first, job = self.visitor.visit("GET", address), await_jobs()
-        if self._is_absent(first):
+        if _is_absent(first):
             return
         again = self.visitor.visit("GET", address)
         slower = max(first, again, key=lambda visit: visit.seconds)
@@ -58,7 +75,7 @@ class Survey:
         if "/api/" in address and "/exports/" in address and not address.endswith("kappa.csv/"):
             return  # the API passes on the very file that the page does
         visit, job = self.visitor.visit("GET", address), await_jobs()
-        if self._is_absent(visit):
+        if _is_absent(visit):
             return
         fetched = visit
         if CANCELLED in job:
@@ -68,20 +85,13 @@ class Survey:
         slower = max(visit, fetched, key=lambda each: (bool(each.refusal), each.seconds))
         self.note(subject, slower, f"{fetched.size / 1e6:,.1f} MB", job)
 
-    def _is_absent(self, visit: Visit) -> bool:
-        """Then a tour must give it something to show, or it is reported as untimed."""
-        if visit.status == 405:
-            self.coverage.without_get.add(name_of(visit.address))
-        return 400 <= visit.status < 500
-
     def note(self, subject: Subject, visit: Visit, *remarks: str) -> bool:
         name = f"{subject.name}: {title_of(visit.method, visit.address)}"
         if visit.refusal:
             self.failed.append(f"{name}: {visit.refusal}")
             return False
-        target = FILE_SECONDS if _STREAMS.search(visit.address) else subject.seconds
         remark = ", ".join(filter(None, [f"CPU {1000 * visit.cpu_seconds:.0f} ms", *remarks]))
-        self.rows.append(Row(name, visit.seconds, target, remark))
+        self.rows.append(Row(name, visit.seconds, _target(subject, visit.address), remark))
         self.coverage.timed.add(((visit.method, name_of(visit.address)), subject.size))
         for address in visit.posts_to():
             with suppress(Resolver404):

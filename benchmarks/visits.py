@@ -68,9 +68,10 @@ class Visit:
     def posts_to(self) -> list[str]:
         if not self.is_page:
             return []
-        forms = [form.action or "" for form in self.page.forms if form.method == "POST"]
+        forms = self.page.xpath("//form[@method='post'][.//button[not(@formaction)]]")
         others = self.page.xpath("//@hx-post | //form[@method='post']//@formaction")
-        return [urljoin(self.location or self.address, each) for each in forms + others]
+        targets = [form.action or "" for form in forms] + others
+        return [urljoin(self.location or self.address, each) for each in targets]
 
     def defaults(self, field: str) -> dict[str, list[str]]:
         """What the form with this field holds before anybody types."""
