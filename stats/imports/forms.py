@@ -94,7 +94,7 @@ class ConfirmForm(forms.Form):
         for name in list(self.fields):
             if not self._applies(name):
                 del self.fields[name]
-        self.settings = list(self.fields)
+        self.settings = [name for name in self.fields if name != preview.option]
         for number, column in enumerate(preview.columns[: len(preview.examples)]):
             role = preview.roles.get(column, "")
             self.fields[f"column_{number}"] = forms.ChoiceField(
@@ -107,6 +107,10 @@ class ConfirmForm(forms.Form):
     def _applies(self, name: str) -> bool:
         needs = {"title": True, "sheet": self.preview.sheets[1:], "primary": self.preview.measures}
         return bool(needs.get(name, self.preview.columns))
+
+    def asked_field(self) -> forms.BoundField | None:
+        """The setting that would settle the open question, if a setting would."""
+        return self[self.preview.option] if self.preview.option in self.fields else None
 
     def setting_fields(self) -> list[forms.BoundField]:
         return [self[name] for name in self.settings]

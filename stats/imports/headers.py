@@ -152,9 +152,10 @@ def of_bot(header: str) -> Header:
     words = re.split(r"(?<=[ _.:\[(-])", header)
     for place in (-1, 0) if len(words) > 1 else ():
         word = words[place].strip(_TRIMMED)
-        if names.is_label(word):
+        is_criterion = names.is_quality(word) or names.may_fall(word)
+        if is_criterion or names.is_label(word):
             bot = "".join(words[:-1] if place else words[1:]).strip(_TRIMMED)
-            return Header("", bot or header, word if names.is_quality(word) else "")
+            return Header("", bot or header, word if is_criterion else "")
     return Header("", header)
 
 

@@ -28,10 +28,10 @@ def how_it_was_read(
 ) -> list[str]:
     scales = _about_votes(cells, columns) if columns.holds_votes else _about_scales(criteria)
     return [
+        *_assumed(cells, columns),
         *_about_columns(table, columns),
         *_about_sheets(table),
         *scales,
-        *_assumed(cells, columns),
     ]
 
 

@@ -75,9 +75,11 @@ def with_respondent(columns: Columns, sample: Sample) -> Columns:
         answers = sample.usage(name)
         if labels.mostly(answers, filter(_EMAIL.fullmatch, answers)):
             return True
-        asks = (
-            names.asks_who(name) and not names.is_item(name) and not labels.mostly_opinions(answers)
+        # As a prompt, "What is your name?" has votes or grades for answers.
+        judged = labels.mostly(answers, vote_words()) or (
+            labels.are_graded(answers) and not sample.is_unique(name)
         )
+        asks = names.asks_who(name) and not names.is_item(name) and not judged
         # People who answer once per conversation repeat their names, which a short question asks.
         return asks and (
             2 * len(answers) > sample.rows.height or (len(name) < 25 and len(answers) > 1)

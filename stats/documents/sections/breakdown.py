@@ -47,7 +47,7 @@ def breakdown(report: Report) -> Section | None:
     blocks: list[Block] = [
         score_chart(
             f"part-{number}",
-            f"{_name(part)}: {main.score_name} on {main.name}",
+            f"{_name(part)}: {main.score_name}{main.on}",
             main,
             each.bots,
             f"{counted(part.counts.prompts, 'prompt')}." if part.counts.prompts else "",

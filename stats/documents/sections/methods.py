@@ -12,7 +12,7 @@ from stats.documents.sections.verdict import rating_noun
 from stats.methods.results import Estimate
 from stats.report.figures import counted
 from stats.report.results import Agreement, CriterionReport, Report
-from stats.study import VOTES, Design, Score
+from stats.study import VOTES, Design
 
 _NO_WINNER = "No system was shown to be the best."
 _QUOTED_SYSTEMS = 6  # with more, scores belong in a table
@@ -47,11 +47,17 @@ def scale_words(criterion: CriterionReport) -> str:
             if criterion.bots
             else f"from {labels[0]} to {labels[-1]}"
         )
-    return f"as {joined(labels, 'or')}"
+    words = [f"“{label}”" for label in labels] if " " in "".join(labels) else labels
+    return f"as {joined(words, 'or')}"
 
 
 def _on(criteria: Sequence[CriterionReport]) -> str:
     return f" on {joined([each.quoted for each in criteria])}" if criteria[1:] else criteria[0].on
+
+
+def _measure(criterion: CriterionReport) -> str:
+    """As a sentence begins with it."""
+    return f"{'The ' * (criterion.score_name != 'P_top1')}{criterion.score_name}{criterion.on}"
 
 
 def _with_interval(value: Estimate, unit: Unit, *also: str) -> str:
@@ -112,8 +118,7 @@ def comparison(report: Report) -> Iterator[str]:
             "No primary measure was set, so each criterion was analysed on its own, with no "
             "adjustment for their number."
         )
-        if compared.score is Score.P_TOP1:
-            yield f"P_top1 is {meaning(compared)}."
+        yield f"{_measure(compared)} is {meaning(compared)}."
     if report.race:
         yield (
             "A system was retired once a rival had beaten it in a sequential betting test "
@@ -172,6 +177,13 @@ def _agreement(report: Report) -> Iterator[str]:
             "Kappa counts a near miss as full disagreement; Krippendorff's (2011) ordinal alpha, "
             f"which does not, was {_all_of(alphas)}."
         )
+    for each, agreed in found:
+        if agreed.note:
+            yield (
+                f"One label dominates{each.on}, which lowers kappa: raw agreement was "
+                f"{_with_interval(agreed.raw_agreement, Unit.SHARE)} and Gwet's (2008) AC1 "
+                f"{_with_interval(agreed.gwet_ac1, Unit.COEFFICIENT)}."
+            )
     yield (
         "Intervals of agreement are from a Bayesian bootstrap over items, and the verbal bands "
         "are those of Landis and Koch (1977)."
@@ -199,9 +211,8 @@ def _results(report: Report) -> Iterator[str]:
             continue
         scored = [(bot.bot, bot.score) for bot in best_first(each.bots) if bot.score]
         scores = [f"{_with_interval(score, score_unit(each))} for {bot}" for bot, score in scored]
-        measure = f"{each.score_name}{each.on}"
         if len(scores) <= _QUOTED_SYSTEMS:
-            yield f"{'' if measure.startswith('P_') else 'The '}{measure} was {_all_of(scores)}."
+            yield f"{_measure(each)} was {_all_of(scores)}."
         top = each.differences[0]
         if top.difference.interval and not (report.judge and report.judge.decides):
             name = "adjusted p" if each.differences[1:] else "p"

@@ -30,7 +30,7 @@ def metrics(report: Report) -> Section | None:
     units = {metric.key: _unit(metric) for metric in report.metrics}
     beside: list[Column] = [
         ("Bot", lambda bot: Name(bot.bot, Focus(main.name, bot.bot))),
-        ("Raters", lambda bot: figure(bot.score and bot.score.estimate, score_unit(main))),
+        ("Raters' score", lambda bot: figure(bot.score and bot.score.estimate, score_unit(main))),
         *map(_metric_column, report.metrics),
     ]
     correlations = [(metric, *entry) for metric in report.metrics for entry in metric.correlations]
@@ -42,7 +42,7 @@ def metrics(report: Report) -> Section | None:
     blocks: list[Block] = [
         IntervalChart(
             key="correlation",
-            title=f"Correlation with the ratings of {main.name}",
+            title=f"Correlation with the ratings{main.on}",
             rows=points,
             scale=scale_around(points, -0.2, 0.2),
             note="Spearman's, over responses. Near 0, a metric says little about the ratings.",
@@ -52,7 +52,7 @@ def metrics(report: Report) -> Section | None:
             "Ratings and metrics",
             best_first(main.bots),
             beside,
-            f"Raters: {main.score_name} on {main.name}.",
+            f"The raters' score is {main.score_name}{main.on}.",
         ),
         Table(
             "correlations",

@@ -201,7 +201,7 @@ def test_metrics_stand_beside_the_human_score():
     texts = [(p, b, "Hi", gold, [gold, "no"][b], False) for p in range(6) for b in (0, 1)]
     study = replace(study, texts=pl.DataFrame(texts, TEXTS, orient="row"))
     text = as_text(with_metrics(build_report(study), study))
-    assert re.search(r"Raters +BLEU.*\n +A +100\.0% +100\.00", text)
+    assert re.search(r"Raters' score +BLEU.*\n +A +100\.0% +100\.00", text)
 
 
 def test_the_methods_paragraph_claims_only_what_is_known(report):

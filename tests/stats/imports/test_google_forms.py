@@ -108,6 +108,12 @@ def test_headers_say_which_bot_stood_where_in_a_shuffled_form():
     assert reports[1].verdict.winner == "GRU"
 
 
+def test_prompts_that_sound_like_questions_about_the_rater_are_still_prompts():
+    titles = ["What is your name?", "How old are you?", *(f"Q{n}" for n in range(10))]
+    questions = zip(titles, (own for _, own in votes("", "A", "B", "Tie")), strict=True)
+    assert kappas(read(download(list(questions), about=[]))) == [kappa(VOTES)]
+
+
 def test_a_tie_in_another_language_is_asked_about():
     about = [("Nutzername", ABOUT[0][1])]
     form = download(votes("Frage {n}", "Antwort A", "Antwort B", "Gleich"), "Zeitstempel", about)

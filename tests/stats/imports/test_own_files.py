@@ -136,6 +136,8 @@ def test_columns_named_for_bots_are_bots_and_others_are_asked_about():
         ("gpt4", "llama"),
         ["fluency", "safety"],
     )
+    with pytest.raises(Question, match="errors=high-to-low"):
+        read(content.replace("safety", "errors"))
     with pytest.raises(Question, match="--layout"):
         read("prompt,rater,Ada,Max\n1,a,5,4\n1,b,3,4")
 
