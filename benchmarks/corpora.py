@@ -1,6 +1,7 @@
 """A corpus of the Twitter set's size and shape, and a large upload, through the real commands."""
 
 import argparse
+import fcntl
 import json
 import os
 import sqlite3
@@ -114,9 +115,11 @@ def waits_for_the_lock(database: Path) -> Iterator[list[float]]:
         with closing(sqlite3.connect(database, timeout=30, isolation_level=None)) as connection:
             while not done.wait(0.05):
                 began = time.perf_counter()
-                connection.execute("BEGIN IMMEDIATE")
-                waits.append(time.perf_counter() - began)
-                connection.execute("COMMIT")
+                with Path(f"{database}-turn").open("a") as turn:
+                    fcntl.flock(turn, fcntl.LOCK_EX)
+                    connection.execute("BEGIN IMMEDIATE")
+                    waits.append(time.perf_counter() - began)
+                    connection.execute("COMMIT")
 
     thread = threading.Thread(target=write)
     thread.start()

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, Protocol
 from uuid import uuid4
 
 from django.core.files import File
@@ -39,6 +39,10 @@ class Outcome:
 
 
 Task = Callable[..., Outcome]
+
+
+class Page(Protocol):
+    def get_absolute_url(self) -> str: ...
 
 
 def are_small(files: Iterable[File]) -> bool:
@@ -75,6 +79,8 @@ def run_task(
     progress: Progress, task: str, folder: str, files: list[list[str]], arguments: dict[str, Any]
 ) -> None:
     job = progress.job
+    # The first link imports every view, which must not happen while a task holds the write lock.
+    job.project.get_absolute_url()
     outer = _running.set(job)
     try:
         if not job.link:  # or else an earlier attempt did the work, and was killed at the very end
@@ -91,13 +97,13 @@ def run_task(
     delete_folder(folder)
 
 
-def note_published(link: str) -> None:
+def note_published(made: Page) -> None:
     """For the transaction that makes a task's work visible.
 
     A job that is killed after it does not do the work again, and one that was cancelled, or handed
     to another worker, before it adds nothing.
     """
-    if (job := _running.get()) and not job.this_attempt().update(link=link):
+    if (job := _running.get()) and not job.this_attempt().update(link=made.get_absolute_url()):
         raise StoppedError
 
 

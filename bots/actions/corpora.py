@@ -74,7 +74,7 @@ def _store(
         corpus.name = free_name(corpus.name, corpus.project.corpora.values_list("name", flat=True))
         with transaction.atomic():
             corpus.save()
-            note_published(corpus.get_absolute_url())
+            note_published(corpus)
     except BaseException:
         delete_folder(corpus.folder)
         raise

@@ -158,7 +158,7 @@ def _publish(prompt_set: PromptSet, drafts: Sequence[ResponseSet], new: bool) ->
     responses = ResponseSet.objects.filter(pk__in=[draft.pk for draft in drafts])
     if not prompts.update(complete=True) or responses.update(complete=True) < len(drafts):
         raise UserError(f"{shown(prompt_set.name)} was deleted meanwhile. Upload it again.")
-    note_published(prompt_set.get_absolute_url())
+    note_published(prompt_set)
     prompt_set.complete = True
     for draft in drafts:
         draft.complete = True

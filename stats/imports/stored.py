@@ -43,7 +43,7 @@ def import_file(project: Project, file: File, options: Options, title: str = "")
     imported = _unsaved(project.pk, study, title)
     with transaction.atomic():
         imported.save()
-        note_published(imported.get_absolute_url())
+        note_published(imported)
     return imported
 
 
