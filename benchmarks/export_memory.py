@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import threading
 from collections import deque
+from concurrent.futures import ThreadPoolExecutor
 from unittest.mock import patch
 
 import psutil
@@ -34,15 +35,17 @@ def _peak(name: str, owner: Owner) -> int:
     from stats.downloads import download
     from stats.sources import find_source
 
-    def send() -> None:
-        deque(download(find_source(**owner), name, None).streaming_content, maxlen=0)
-        sent.set()
+    def watch() -> int:
+        peak = 0
+        while not sent.wait(0.002):
+            peak = max(peak, process.memory_info().rss)
+        return max(peak, process.memory_info().rss)
 
-    peak, process, sent = 0, psutil.Process(), threading.Event()
-    (sender := threading.Thread(target=send)).start()
-    while sender.is_alive():
-        peak = max(peak, process.memory_info().rss)
-        sender.join(0.005)
-    if not sent.is_set():
-        raise RuntimeError(f"{name} was not sent.")
-    return peak
+    process, sent = psutil.Process(), threading.Event()
+    with ThreadPoolExecutor() as pool:
+        peak = pool.submit(watch)
+        try:
+            deque(download(find_source(**owner), name, None).streaming_content, maxlen=0)
+        finally:
+            sent.set()
+    return peak.result()

@@ -17,7 +17,7 @@ STUDY = "evalsite_study"
 IN_ROWS = "*"  # stands in that JSON for a text that the rows hold
 _CELL_CHARACTERS = 16_000  # Excel's cells hold 32,767, and an emoji counts as two
 _BATCH_ROWS = 20_000
-_BATCH_CELLS = 200
+_BATCH_CELLS = 10
 
 
 def ratings_csv(study: Study | Parts) -> Iterator[bytes]:
