@@ -5,9 +5,10 @@ from pathlib import Path
 
 from django.core.files import File
 from django.core.files.storage import default_storage
+from django.db import transaction
 
 from bots.backends.base import Decoding, Question
-from bots.background import Outcome
+from bots.background import Outcome, note_published
 from bots.corpora.reporting import Report
 from bots.training.services import new_run
 from evalsite.accounts.models import Project
@@ -29,5 +30,7 @@ def import_bot(project: Project, paths: Sequence[Path], report: Report, name: st
             run.vocabulary_size = len(trained.vocabulary.pieces)
             run.parameters = sum(array.size for array in trained.weights.values())
             run.archive = default_storage.save(f"{run.folder}/bot.zip", File(file))
-            run.save()
+            with transaction.atomic():
+                run.save()
+                note_published(run.bot)
     return Outcome(run.bot.get_absolute_url())
