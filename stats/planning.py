@@ -30,15 +30,24 @@ COUNT = click.IntRange(1, 1000)
     help="Ratings whose variance to use. The gap is then in the units of their measure.",
 )
 @click.option("--primary", metavar="CRITERION[:SCORE]", help="The pilot's measure.")
+@click.option("--labels", metavar="LIST", multiple=True, help="The pilot's labels, as for analyze.")
 @click.option("--json", "wants_json", is_flag=True, help="Print the plan as JSON.")
 def plan(
-    gap: float, bots: int, pilot: Path | None, primary: str | None, wants_json: bool, **given: Any
+    gap: float,
+    bots: int,
+    pilot: Path | None,
+    primary: str | None,
+    labels: tuple[str, ...],
+    wants_json: bool,
+    **given: Any,
 ) -> None:
     """Work out the prompts and rater-hours that show a gap four times out of five."""
     settings = {name: value for name, value in given.items() if value is not None}
     if pilot and "raters_per_prompt" in settings:
         raise UserError("A pilot's variance holds for its own raters per prompt. Leave one out.")
-    size = plan_round(gap, bots, **(_from_pilot(pilot, primary) if pilot else {}) | settings)
+    size = plan_round(
+        gap, bots, **(_from_pilot(pilot, primary, labels) if pilot else {}) | settings
+    )
     if wants_json:
         click.echo(json.dumps(asdict(size), indent=2))
         return
@@ -49,13 +58,13 @@ def plan(
     click.echo(size.assumption)
 
 
-def _from_pilot(path: Path, primary: str | None) -> dict[str, Any]:
+def _from_pilot(path: Path, primary: str | None, labels: tuple[str, ...]) -> dict[str, Any]:
     from stats.imports.options import Options
     from stats.imports.reading import read_study
     from stats.report import build_report
     from stats.study import Design, Ending, Plan
 
-    study = read_study(path, Options(primary=primary), path.name)
+    study = read_study(path, Options(primary=primary, labels=labels), path.name)
     # Nobody is declared the winner here, so it does not matter how the pilot ended.
     report = build_report(replace(study, plan=Plan.FIXED, ending=Ending.AS_PLANNED))
     headline = report.headline

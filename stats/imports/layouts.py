@@ -21,7 +21,9 @@ def find_layout(columns: Columns, sample: Sample, options: Options) -> Columns:
         columns = questionnaires.with_respondent(columns, sample)
     is_form &= not (columns.identifies_items or columns.bots)
     columns = columns if is_form else _with_row_names(columns, sample)
-    layout = None if options.layout is Layout.VOTES else options.layout
+    layout: Layout | None = options.layout
+    if options.layout is Layout.VOTES:
+        layout = None  # that says what the cells hold, and leaves open what their columns are
     layout = layout or (Layout.RATERS if len(options.rater) > 1 else None)
     if layout is Layout.COUNTS or (not (layout or is_form) and _holds_counts(columns, sample)):
         return _counts(columns, sample)

@@ -89,7 +89,7 @@ _RATER_IN_NAME = re.compile(rf"\b(?:{_WHO}{_WHICH}|[raep]\d+\b)", re.IGNORECASE)
 _RATER_NAME = re.compile(rf"{_WHO}\W+\w+|(?:{'|'.join(LABEL)}){_WHICH}", re.IGNORECASE)
 _ITEM_NAME = re.compile(r"(q|item|question|task|prompt|response|unit)?\W*\d+\b", re.IGNORECASE)
 _ASKS_WHO = re.compile(
-    rf"\b({_WHO}|prolific|id|e\W?mail|your (\w+ )?name|initials)\b|^(\w+ )?name$"
+    rf"\b({_WHO}|prolific|id|e\W?mail|your (\w+ )?name|initials)\b|^(full |first )?name$"
 )
 
 

@@ -29,7 +29,7 @@ def tidied(table: Table, head: pl.DataFrame) -> Table:
     """Without a quiz's marks, and with choices such as "A: Hello there" cut to their letter."""
     is_quiz = bool(table.find("Total score"))
     kept = tuple(name for name in table.columns if not (is_quiz and _QUIZ.fullmatch(name)))
-    lettered = [name for name in kept if head[name].str.contains(_LETTERED_CHOICE).any()]
+    lettered = [name for name in kept if _has_lettered_choices(head[name])]
     if len(lettered) < 2 and kept == table.columns:
         return table
     letters = pl.col(lettered).str.replace(_LETTERED_CHOICE, "$1")
@@ -38,6 +38,12 @@ def tidied(table: Table, head: pl.DataFrame) -> Table:
         columns=kept,
         scan=lambda: (frame[[ROW, *kept]].with_columns(letters) for frame in table.scan()),
     )
+
+
+def _has_lettered_choices(column: pl.Series) -> bool:
+    """A letter stands for one text, unlike the speaker's letter that begins a dialogue."""
+    letters = column.unique().str.extract(_LETTERED_CHOICE).drop_nulls()
+    return 0 < len(letters) == letters.n_unique()
 
 
 def rated_questions(found: tuple[str, ...], columns: Columns, sample: Sample) -> tuple[str, ...]:
@@ -79,7 +85,9 @@ def with_respondent(columns: Columns, sample: Sample) -> Columns:
         judged = labels.mostly(answers, vote_words()) or (
             labels.are_graded(answers) and not sample.is_unique(name)
         )
-        asks = names.asks_who(name) and not names.is_item(name) and not judged
+        # Where columns name what was rated, this may be a log, whose other ids are no people.
+        words = re.sub(r"(?i)id\b", "", name) if columns.identifies_items else name
+        asks = names.asks_who(words) and not names.is_item(name) and not judged
         # People who answer once per conversation repeat their names, which a short question asks.
         return asks and (
             2 * len(answers) > sample.rows.height or (len(name) < 25 and len(answers) > 1)

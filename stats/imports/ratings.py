@@ -60,7 +60,8 @@ class _Names:
 
 
 def _exact(text: str) -> str:
-    return unicodedata.normalize("NFC", text)
+    """Pasting leaves no-break spaces, which nobody sees."""
+    return unicodedata.normalize("NFC", text.replace("\xa0", " "))
 
 
 def _loose(text: str) -> str:

@@ -34,6 +34,13 @@ def test_a_pilot_sets_the_variance(tmp_path):
     assert f"{prompts} prompts, {prompts * 12:,} ratings" in said and "pilot's variance" in said
 
 
+def test_a_pilot_of_ranks_can_say_which_way_they_run(tmp_path):
+    rows = (f"{n // 2},{'AB'[n % 2]},{1 + n % 3}\n" for n in range(20))
+    (path := tmp_path / "pilot.csv").write_text(f"prompt,bot,rank\n{''.join(rows)}")
+    assert "--labels high-to-low" in plan("--gap", 0.5, "--pilot", path).output
+    assert "prompts" in plan("--gap", 0.5, "--pilot", path, "--labels", "high-to-low").stdout
+
+
 @pytest.mark.parametrize("gap", [8, 0, -0.1, "nan"])
 def test_a_gap_that_is_no_share_is_refused(gap):
     result = plan("--gap", gap)

@@ -175,6 +175,12 @@ def test_criteria_are_not_taken_for_items_where_each_submission_rates_one_thing(
     assert (study.raters, kappas(study)) == (("Ann", "Bo"), [1, -1])
 
 
+def test_a_log_that_begins_with_times_is_no_form():
+    rows = (f"2025-03-05 14:15,{n},A: Hi {n},B: Yes {n},GRU,{n % 3}\n" for n in range(6))
+    study = read(f"time,request_id,prompt,response,bot,score\n{''.join(rows)}".encode())
+    assert (study.raters, study.prompts.height) == ((), 6)
+
+
 def test_the_command_prints_a_paragraph_with_the_figures_and_shares_no_address(tmp_path):
     form, page = tmp_path / "Study.csv.zip", tmp_path / "report.html"
     form.write_bytes(download(votes("Q{n}", "GRU", "LSTM", "Tie")))

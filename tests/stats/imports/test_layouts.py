@@ -142,6 +142,10 @@ def test_two_texts_from_one_bot_are_two_items():
     assert study.ratings["item"].to_list() == [0, 0, 1]
 
 
+def test_a_no_break_space_makes_no_new_prompt():
+    assert read("prompt,bot,rater,label\nHi you,A,r,1\nHi\xa0you,A,s,2\n").items.height == 1
+
+
 def test_notes_never_name_a_rater():
     notes = " ".join(read(PEOPLE, ignore=("Cy",)).notes)
     assert "rater: column 2, column 3. Columns not used: column 4." in notes
