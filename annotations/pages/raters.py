@@ -1,6 +1,8 @@
 """A round's raters: their links, their progress, and what a researcher can do about them."""
 
 import socket
+import sys
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -101,7 +103,8 @@ def _invitations(request: ProjectRequest, round: Round) -> dict[str, Any]:
 def _sharing_command(request: ProjectRequest) -> str:
     port = request.get_port()
     address = f"http://{socket.gethostname().lower()}:{port}"
-    return f"EVALSITE_URL={address} ./run start --host 0.0.0.0 --port {port}"
+    program = "./run" if (Path(sys.prefix).parent / "run").is_file() else "evalsite"
+    return f"EVALSITE_URL={address} {program} start --host 0.0.0.0 --port {port}"
 
 
 @in_round(Role.RESEARCHER)

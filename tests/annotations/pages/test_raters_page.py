@@ -59,13 +59,18 @@ def test_links_carry_the_public_address_and_names_stay_text(researcher, project,
     ]
 
 
-def test_links_on_loopback_come_with_a_warning(researcher, project, url, settings):
+@pytest.mark.parametrize(("beside", "program"), [("run", "./run"), ("notes", "evalsite")])
+def test_links_on_loopback_come_with_a_warning(
+    researcher, project, url, settings, tmp_path, monkeypatch, beside, program
+):
+    (tmp_path / beside).touch()
+    monkeypatch.setattr("sys.prefix", str(tmp_path / ".venv"))
     settings.PUBLIC_URL = "http://127.0.0.1:8000"
 
     page = researcher.get(url("raters", open_round(project)), SERVER_PORT="8000").text
 
     assert "only on this computer" in page
-    assert f"EVALSITE_URL=http://{socket.gethostname().lower()}:8000 ./run start --host" in page
+    assert f"EVALSITE_URL=http://{socket.gethostname().lower()}:8000 {program} start --host" in page
 
 
 def test_a_viewer_sees_progress_but_no_link_name_or_code(viewer, project, url):
