@@ -42,7 +42,7 @@ def resume(round: Round, user: User | None, *, keep_pause: bool = False) -> None
 def lift_stop(round: Round) -> None:
     """Undo a decision to close. The caller holds the lock, and saves `stopped` and `notes`."""
     if round.stopped:
-        _note(round, "The round was reopened after it had been closed and unmasked.")
+        round.add_note(places.REOPENED)
         round.stopped = False
         places.admit_spares(round)
 
@@ -64,7 +64,7 @@ def unmask(round: Round, user: User | None) -> None:
         if live.masked:
             live.unmasked = True
             moment = f"{live.filled:,} of {live.places:,} tasks"
-            _note(live, f"A researcher unmasked the bots' responses after {moment}.")
+            live.add_note(f"A researcher unmasked the bots' responses after {moment}.")
             _save(live, user, "unmasked", "unmasked", "notes")
 
 
@@ -131,11 +131,6 @@ def refuse_if_settled(round: Round) -> None:
 def _require(round: Round, verb: str, *statuses: Status) -> None:
     if round.status not in statuses:
         raise UserError(f"The round's status is {round.status}, so it cannot be {verb}.")
-
-
-def _note(round: Round, sentence: str) -> None:
-    if sentence not in round.notes:
-        round.notes.append(sentence)
 
 
 def _save(round: Round, user: User | None, action: str, *fields: str) -> None:

@@ -17,6 +17,8 @@ from annotations.rows import change, one, write
 State = Task.State
 Status = Round.Status
 
+REOPENED = "The round was reopened after it had been closed and unmasked."
+
 # Sent with `round`, inside the transaction of each change that could alter a figure.
 ratings_changed = Signal()
 
@@ -112,6 +114,8 @@ def save_change(round: Round, *fields: str) -> None:
         round.status, round.closed_at = Status.CLOSED, timezone.now()
     elif not full and round.status == Status.CLOSED and not round.stopped:
         round.status, round.closed_at = round.running_status, None
+        round.add_note(REOPENED)
+        write(round, "notes")
     write(round, "revision", "filled", "places", "status", "closed_at", *fields)
     ratings_changed.send(Round, round=round)
 

@@ -162,6 +162,10 @@ class Round(models.Model):
         """Researchers often rate too, so pages hide which arm wrote a response until the end."""
         return self.status != self.Status.CLOSED and not self.unmasked
 
+    def add_note(self, sentence: str) -> None:
+        if sentence not in self.notes:
+            self.notes.append(sentence)
+
 
 class Arm(models.Model):
     """What a round compares: one response set per prompt set or, in live chat, a bot."""

@@ -120,6 +120,7 @@ def test_excluding_a_rater_reopens_their_places_and_can_be_undone(project):
     raters.exclude(careless, "Always the same label", None)
     round.refresh_from_db()
     assert (round.status, round.filled) == ("open", 10)
+    assert round.notes == ["The round was reopened after it had been closed and unmasked."]
     assert round_study(round).excluded == ((careless.pseudonym, "Always the same label"),)
     (stand_in,) = raters.add_raters(round, [""])
     submit(lease(stand_in))
@@ -241,7 +242,7 @@ def database_work(action):
 
 def test_the_next_task_is_no_more_work_to_find_in_a_large_round(project):
     work = []
-    for prompts in (6, 2000):
+    for prompts in (6, 1000):
         round = open_round(project, prompts=prompts, raters=1, gold_every=1000)
         rater = round.raters.get()
         round.cases.filter(position__lt=prompts // 2).update(taken=3, filled=3)

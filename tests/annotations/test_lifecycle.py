@@ -8,6 +8,7 @@ from django.utils import timezone
 from annotations import launching, lifecycle, raters
 from annotations.launching import extend
 from annotations.models import Round, Task
+from annotations.places import REOPENED
 from annotations.terms import change_terms
 from stats.rounds import round_study
 from stats.study import Ending
@@ -67,7 +68,7 @@ def test_an_exclusion_can_be_undone_after_its_places_were_waived(project):
     raters.reinstate(rater, None)
     round.refresh_from_db()
     assert (round.status, round.filled, round.places, round.waived) == ("closed", 6, 6, 0)
-    assert round_study(round).notes == ()
+    assert round_study(round).notes == (REOPENED,)
 
 
 def test_reinstating_takes_no_task_from_a_rater_who_has_a_place_of_their_own(project):
