@@ -18,7 +18,10 @@ CONNECT_SECONDS = 10
 
 @dataclass
 class CallError(Exception):
-    """`fatal`: no other prompt would fare better. `passing`: the same request may work later."""
+    """`fatal`: no other prompt would fare better. `passing`: the same request may work later.
+
+    Viewers read the reason on a failed job, so it leaves out the address.
+    """
 
     reason: str
     fatal: bool = False
@@ -40,8 +43,8 @@ def complete(client: httpx2.Client, endpoint: Endpoint, body: dict[str, Any]) ->
             cut_off = choice.get("finish_reason") == "length"
             return _without_key(_text(message, cut_off), endpoint).strip(), cut_off
     raise CallError(
-        f"{endpoint.address} answered, but not with a chat completion. Check the address, which "
-        'usually ends in "/v1".',
+        "The server answered, but not with a chat completion. Check the address, which usually "
+        'ends in "/v1".',
         fatal=True,
     )
 
@@ -67,8 +70,8 @@ def _post(
                     raise httpx2.ReadTimeout("The reply keeps trickling in.")
     except (httpx2.ConnectError, httpx2.ConnectTimeout) as error:
         raise CallError(
-            f"Nothing answers at {endpoint.address} ({error}). Check the address, and that the "
-            "server is running.",
+            f"Nothing answers at the bot's address ({error}). Check it, and that the server is "
+            "running.",
             fatal=True,
             passing=True,
         ) from None
@@ -92,17 +95,17 @@ def _text(message: dict[str, Any], cut_off: bool) -> str:
 
 
 def _refusal(response: httpx2.Response, reply: object, endpoint: Endpoint) -> CallError:
-    status, address = response.status_code, endpoint.address
+    status = response.status_code
     said = shown(_without_key(_complaint(reply), endpoint), 300)
     if 300 <= status < 400:
-        reason = f"{address} redirects elsewhere, which is not followed. Give the final address."
+        reason = "The server redirects elsewhere, which is not followed. Give the final address."
         return CallError(reason, fatal=True)
     if status == 402 or "insufficient_quota" in str(reply):
         return CallError("The account's quota is used up. Add credit, then try again.", fatal=True)
     if status in (401, 403):  # servers quote parts of the key here, so their words are left out
-        return CallError(f"{address} refused the key (HTTP {status}). Enter another.", fatal=True)
+        return CallError(f"The server refused the key (HTTP {status}). Enter another.", fatal=True)
     if status in (404, 405):
-        reason = f"{address} said {said} (HTTP {status}). Check the address and the model's name."
+        reason = f"The server said {said} (HTTP {status}). Check the address and the model's name."
         return CallError(reason, fatal=True)
     passing = status in (408, 429) or status >= 500
     wait = _seconds(response.headers.get("Retry-After", ""))

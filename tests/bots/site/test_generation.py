@@ -192,7 +192,8 @@ def test_lasting_trouble_stops_the_job_at_once(
 def test_a_dead_server_fails_the_job_with_its_address(server, bot, prompt_set, generate):
     server.stop()
     response_set = generate(bot, prompt_set)
-    assert f"Nothing answers at {server.address}" in response_set.job.error
+    assert "Nothing answers at" in response_set.job.error
+    assert server.address not in response_set.job.error  # viewers read it
     assert not response_set.complete
 
 
