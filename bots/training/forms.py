@@ -12,7 +12,12 @@ class TrainingForm(forms.Form):
     """A setting left empty takes the preset's value, which its field shows as a hint."""
 
     corpus: forms.ModelChoiceField = forms.ModelChoiceField(None, empty_label=None)
-    architecture = forms.ChoiceField(label="Network", choices=ARCHITECTURES.items(), initial="gru")
+    architecture = forms.ChoiceField(
+        label="Network",
+        choices=ARCHITECTURES.items(),
+        initial="gru",
+        help_text="In doubt, start with a GRU, and train a Transformer to compare it with.",
+    )
     preset = forms.ChoiceField(
         choices=PRESETS.items(),
         initial="quick",

@@ -22,7 +22,7 @@ def finding(measure: str, figures: Figures, chosen: Network) -> Finding | None:
     best = min(leads, key=lambda network: leads[network].estimate)
     gap = leads[best].estimate
     rival = best.name + ", the best of the others" * (len(leads) > 1)
-    place = "Level with" if gap == 0 else f"{abs(gap):.3f} {'better' if gap > 0 else 'worse'} than"
+    place = "level with" if gap == 0 else f"{abs(gap):.3f} {'better' if gap > 0 else 'worse'} than"
     untested = [network for network, lead in leads.items() if lead.p_holm is None]
     unbeaten = [each for each, lead in leads.items() if not (lead.shown and lead.estimate > 0)]
     if gap < 0 and leads[best].shown:
@@ -37,7 +37,7 @@ def finding(measure: str, figures: Figures, chosen: Network) -> Finding | None:
     else:
         outcome = "Its advantage exceeds the luck of seeds."
     spread = _spread(figures[chosen], figures[best])
-    return Finding(measure, not unbeaten, f"{place} {rival}.{spread} {outcome}")
+    return Finding(measure, not unbeaten, f"{chosen.name} is {place} {rival}.{spread} {outcome}")
 
 
 def _spread(*pair: OverSeeds) -> str:

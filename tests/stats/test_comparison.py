@@ -76,7 +76,7 @@ def test_any_network_is_weighed_against_the_others_whoever_leads(corpus, tanh, p
     train(corpus, "general", (4.0, 4.1, 4.2))
     (found,) = compare_runs(corpus.project, bot=chosen.pk).findings
     assert (found.measure, found.advantage_shown) == ("Validation loss", "exceeds" in outcome)
-    assert found.text.startswith(f"{place} than BiLSTM, dot attention, the best of the others.")
+    assert found.text.startswith(f"BiLSTM, tanh attention is {place} than BiLSTM, dot attention,")
     assert outcome in found.text
 
 
