@@ -1,7 +1,8 @@
 """JSON and JSON Lines files. A nested value becomes a cell of JSON text."""
 
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import polars as pl
@@ -14,6 +15,7 @@ from evalsite.tables.text import (
     clean_text,
     iter_lines,
     source_name,
+    split_lines,
     text_blocks,
     text_start,
     too_large,
@@ -21,6 +23,15 @@ from evalsite.tables.text import (
 
 _BATCH_RECORDS = 20_000
 _BATCH_CELLS = 500_000
+_MOST_FLAT_KEYS = 50
+# The values of which polars makes the same text as `cell_text`: no NUL, lone surrogate or 4.0.
+_ESCAPE = r'["\\/bfnrt]|u(?i:d[89ab]HH\\ud[c-f]HH|d[0-7]HH|[1-9a-cef]HHH|0[1-9a-f]HH|00[1-9a-f]H)'
+_FLAT_VALUE = (
+    rf'"(?:[^"\\\x00-\x1f]|\\(?:{_ESCAPE.replace("H", "[0-9a-f]")}))*"'
+    r"|0|-?[1-9][0-9]{0,14}|-?(?:0|[1-9][0-9]{0,5})\.[0-9]{0,3}[1-9]|null|true|false"
+)
+
+Part = tuple[pl.Series, dict[str, pl.Series]]  # some records' numbers, and their cells by key
 
 
 def read_records(source: Source, name: str | None = None) -> Iterator[tuple[int, Any]]:
@@ -31,29 +42,81 @@ def read_records(source: Source, name: str | None = None) -> Iterator[tuple[int,
     name = source_name(source, name)
     if not _has_record_per_line(source, name):
         return enumerate(_records_in(_parse(_whole_text(source, name), name)), 1)
-    lines = enumerate(iter_lines(source, name), 1)
-    return ((number, _parse(line, name, number)) for number, line in lines if line.strip())
+    return _parsed_lines(iter_lines(source, name), name, 1)
+
+
+def _parsed_lines(lines: Iterable[str], name: str, first: int) -> Iterator[tuple[int, Any]]:
+    return ((n, _parse(line, name, n)) for n, line in enumerate(lines, first) if line.strip())
 
 
 def open_records(source: Source, name: str) -> Table:
-    unit = "Line" if _has_record_per_line(source, name) else "Record"
-    return records_table(read_records(source, name), name, unit)
+    if _has_record_per_line(source, name):
+        return _table(_line_parts(source, name), name, "Line")
+    return records_table(read_records(source, name), name, "Record")
 
 
 def records_table(records: Iterator[tuple[int, Any]], name: str, unit: str) -> Table:
-    frames: list[pl.DataFrame] = []
-    names: dict[str, None] = {}
-    rows = 0
-    for batch in _batches(records, name):
-        keys = dict.fromkeys(key for _, fields in batch for key in fields)
-        names |= keys
-        rows += len(batch)
+    return _table(_parts(records, name), name, unit)
+
+
+def _table(parts: Iterator[Part], name: str, unit: str) -> Table:
+    """Any record may bring a new column, so all are held, with each distinct text once."""
+    frames, names, rows = [], dict[str, None](), 0
+    coded = pl.Categorical(pl.Categories.random())
+    for numbers, cells in parts:
+        names |= dict.fromkeys(cells)
+        rows += len(numbers)
         check_size(name, rows, len(names))
-        frames.append(_frame(batch, dict(zip(names, _columns(names), strict=True))))
+        columns = dict(zip(names, _columns(names), strict=True))
+        frame = pl.DataFrame({ROW: numbers} | {columns[key]: each for key, each in cells.items()})
+        frames.append(frame.cast({pl.String: coded}))
     if not names:
         raise UserError(f"{name} is empty. Choose a file that has records in it.")
-    whole = pl.concat(frames, how="diagonal").fill_null("")
-    return Table(name, _columns(names), lambda: whole.iter_slices(_BATCH_RECORDS), unit)
+    whole = pl.concat(frames, how="diagonal")
+    texts = pl.exclude(ROW).cast(pl.String).fill_null("")
+    return Table(
+        name,
+        _columns(names),
+        lambda: (part.with_columns(texts) for part in whole.iter_slices(_BATCH_RECORDS)),
+        unit,
+    )
+
+
+def _line_parts(source: Source, name: str) -> Iterator[Part]:
+    """polars is quicker, but words some values otherwise, so it gets flat records only."""
+    first = 1
+    for block in text_blocks(source, name):
+        check_size(name, first, 1)
+        if (flat := _read_if_flat(block)) is not None:
+            count = flat.height
+            yield pl.int_range(first, first + count, dtype=pl.UInt32, eager=True), flat.to_dict()
+        else:
+            lines = [line.removeprefix("\ufeff") for line in split_lines(iter([block]))]
+            count = len(lines)
+            yield from _parts(_parsed_lines(map(str.rstrip, lines), name, first), name)
+        first += count
+
+
+def _read_if_flat(block: str) -> pl.DataFrame | None:
+    """Only if every line is an object with the first one's keys, in its order."""
+    keys = re.findall(r'(?:^\{|, ?)"(\w+)":', block[: max(block.find("\n"), 0)], re.ASCII)
+    if not 0 < len(set(keys)) == len(keys) <= _MOST_FLAT_KEYS:
+        return None
+    fields = ", ?".join(f'"{key}": ?(?:{_FLAT_VALUE})' for key in keys)
+    content = block.encode()
+    if not pl.Series([content]).cast(pl.String).str.contains(rf"\A(?:\{{{fields}\}}\r?\n)+\z")[0]:
+        return None
+    return pl.read_ndjson(content, schema=dict.fromkeys(keys, pl.String))
+
+
+def _parts(records: Iterator[tuple[int, Any]], name: str) -> Iterator[Part]:
+    for batch in _batches(records, name):
+        keys = dict.fromkeys(key for _, fields in batch for key in fields)
+        check_size(name, len(batch), len(keys))
+        cells = {
+            key: pl.Series([f.get(key, "") for _, f in batch], dtype=pl.String) for key in keys
+        }
+        yield pl.Series([number for number, _ in batch], dtype=pl.UInt32), cells
 
 
 def _batches(
@@ -75,13 +138,6 @@ def _batches(
 
 def _columns(keys: dict[str, None]) -> tuple[str, ...]:
     return unique_names(map(clean_text, keys))
-
-
-def _frame(batch: list[tuple[int, dict[str, str]]], columns: dict[str, str]) -> pl.DataFrame:
-    series = [pl.Series(ROW, [number for number, _ in batch], pl.UInt32)]
-    for key, column in columns.items():
-        series.append(pl.Series(column, [f.get(key, "") for _, f in batch], pl.String))
-    return pl.DataFrame(series)
 
 
 def cell_text(value: Any) -> str:

@@ -128,6 +128,32 @@ def test_json_gives_text_that_any_database_holds():
     assert cells(text) == [["a", "b", "c"], ["x\ufffd", '[1, "é"]', ""], ["", "", "true"]]
 
 
+@pytest.mark.parametrize(
+    "value",
+    [
+        'a"\\/\n\x1bé合😀',
+        "\0",
+        "\ud83d",
+        None,
+        True,
+        0,
+        -7,
+        10**20,
+        4.0,
+        -0.25,
+        1e-7,
+        [1],
+        {"b": 2},
+    ],
+    ids=ascii,
+)
+def test_json_lines_give_the_same_cells_as_one_document(value):
+    records = [{"a": "x", "b": 1}, {"a": value, "b": 2}]
+    lines = "".join(json.dumps(record) + "\n" for record in records)
+    found, wanted = (open_table(text.encode()).read() for text in (lines, json.dumps(records)))
+    assert found.equals(wanted)
+
+
 def test_records_keep_their_nesting_and_their_lines():
     assert list(read_records(b'{"a": [1]}\n\n{"a": [2]}\n')) == [(1, {"a": [1]}), (3, {"a": [2]})]
 
