@@ -13,7 +13,7 @@ def _path(owner: "ImportedFile | RatingsUpload", _name: str) -> str:
 
 
 class ImportedFile(models.Model):
-    """Ratings collected elsewhere, stored as `stats.exports.parts` writes them. It never changes."""
+    """Ratings collected elsewhere, stored by `stats.exports.parts`. It never changes."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="imported_files")
     title = models.TextField()
