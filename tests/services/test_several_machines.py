@@ -158,7 +158,7 @@ def test_workers_and_chat_use_files_that_they_never_had_on_disk(site, researcher
     bearer = {"Authorization": f"Bearer {token[0]}"}
     reply = researcher.post(f"{site.url}{site.path}v1/chat/completions", json=chat, headers=bearer)
     assert reply.json()["choices"][0]["message"]["content"]
-    assert {path.name for path in site.folder.glob("server-*/*")} == set()
+    assert [path for path in site.folder.glob("server-*/**/*") if path.is_file()] == []
     assert "PROBLEM" not in site.admin.run("doctor").stdout
 
 
