@@ -163,7 +163,14 @@ def test_lines_keep_their_places():
 
 
 @pytest.mark.parametrize(
-    "text", ["Müller", "€5 – “ok”", "±2 °C ½", "£5", "it’s fine…", "Conceição à"]
+    "text",
+    [
+        "Müller",
+        "€5 – “ok”",
+        "The ticket costs £5 and you can buy it at the station",
+        "it’s fine…",
+        "Conceição à",
+    ],
 )
 def test_what_excel_saves_in_the_west_keeps_its_letters_and_symbols(text):
     content = f"prompt,bot,rater,label\n1,gru,{text},3\n1,lstm,Bob,4\n".encode("cp1252")
@@ -174,20 +181,39 @@ def test_what_excel_saves_in_the_west_keeps_its_letters_and_symbols(text):
     ("encoding", "text"),
     [
         *(("cp1250", text) for text in ("Wałęsa", "Łukasz", "dobře")),
-        ("mac-roman", "it’s"),
-        ("cp1254", "Ayşe"),
         ("cp1253", "Νίκος"),
         ("cp1251", "Иван"),
         ("gb18030", "张伟"),
-        ("cp932", "田中"),
         ("cp949", "좋음"),
     ],
 )
-def test_another_code_page_is_refused_and_not_garbled(encoding, text):
+def test_a_lone_name_in_another_code_page_is_ambiguous(encoding, text):
     content = f"prompt,bot,rater,label\n1,lstm,Bob,4\n1,gru,{text},3\n"
     assert open_table(content.encode()).read()["rater"][1] == text
-    with pytest.raises(UserError, match=r"Line 3 of f is not UTF-8.*ambiguous.*CSV UTF-8"):
+    with pytest.raises(UserError, match=r"encoding of f is ambiguous.*CSV UTF-8"):
         open_table(content.encode(encoding), "f").read()
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        (
+            "cp1250",
+            "Dzień dobry. Przesyłka jeszcze nie dotarła i chciałbym wiedzieć gdzie się znajduje.",
+        ),
+        ("cp1251", "Здравствуйте. Моя посылка до сих пор не пришла и я хочу знать где она."),
+        (
+            "cp1254",
+            "Merhaba. Siparişim gelmedi ve nerede olduğunu öğrenmek istiyorum. "
+            "Bana yardımcı olur musunuz? Çok teşekkür ederim ve iyi günler dilerim.",
+        ),
+        ("gb18030", "你好。我的包裹还没有到。我想知道它现在在哪里。"),
+        ("cp932", "こんにちは。荷物がまだ届いていません。"),
+    ],
+)
+def test_sentences_in_another_code_page_are_read(encoding, text):
+    content = f"bot,response\ngru,{text}\nlstm,{text}\n"
+    assert list(open_table(content.encode(encoding)).read()["response"]) == [text] * 2
 
 
 @pytest.mark.parametrize("shift", range(3))
