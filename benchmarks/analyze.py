@@ -77,7 +77,7 @@ def main() -> None:
         export = written(folder / "export.csv", ratings_csv(study))
         board.at_most("writing a million ratings as tidy CSV", time.perf_counter() - began, 10, "s")
         wide = table.pivot("criterion", values="label")
-        table.drop("response").write_ndjson(folder / "rows.jsonl")
+        table.write_ndjson(folder / "rows.jsonl")
         files = {
             "a row per rating": rows,
             "a column per criterion": written(folder / "wide.csv", csv_chunks(wide)),
