@@ -7,7 +7,9 @@ from tests.studies import make_response_sets, open_round, rate_all
 SHEET = "prompt,Old,New\n" + "".join(f"Question {n}?,Yes.,Answer {n}.\n" for n in range(60))
 
 
-def test_the_form_estimates_as_one_types_and_a_double_click_launches_once(page, project, assert_usable):
+def test_the_form_estimates_as_one_types_and_a_double_click_launches_once(
+    page, project, assert_usable
+):
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     page.goto(project.get_absolute_url())
     page.get_by_role("link", name="Upload responses").click()

@@ -80,7 +80,7 @@ def test_three_trained_bots_are_rated_blind_and_the_exported_kappa_is_right(tmp_
         expect(page.get_by_role("img", name="Loss by epoch")).to_be_visible(timeout=PATIENCE)
 
         page.goto(corpus)
-        page.get_by_role("link", name="Draw prompts").click()
+        page.get_by_role("link", name="Draw prompts", exact=True).click()
         page.get_by_label("Prompts", exact=True).fill(str(PROMPTS))
         page.get_by_label("Seen in training").fill("50")
         submit(page)
